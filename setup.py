@@ -1,0 +1,52 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.findall(r'VERSION = "(.+)"', (HERE / "textadv/version.py").read_text())[0]
+
+setup(
+    name="textadv",
+    version=VERSION,
+    description="Find the few word swaps that flip a text classifier, detect them, resist them",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["textadv", "textadv.*"]),
+    package_data={"": ["py.typed", "*.txt", "templates/*"]},
+    entry_points={"console_scripts": ["textadv = textadv.cli.main:main"]},
+    install_requires=[
+        "charset-normalizer>=3.3",
+        "filelock>=3.13",
+        "jinja2>=3.1",
+        "lemminflect>=0.2.3",
+        "matplotlib>=3.8",
+        "nltk>=3.9",
+        "numpy>=2.0",
+        "orjson>=3.10",
+        "platformdirs>=4.2",
+        "regex>=2024.4.16",
+        "rich>=13.7",
+        "safetensors>=0.4",
+        "scikit-learn>=1.5",
+        "scipy>=1.13",
+        "torch>=2.6,<3",
+        "transformers>=5,<6",
+        "typer>=0.16",
+    ],
+    extras_require={
+        "dask": ["dask[distributed]>=2024.8"],
+        "parquet": ["pyarrow>=16"],
+        "dev": [
+            "build",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "selenium",
+        ],
+    },
+)

@@ -1,0 +1,1 @@
+"""The searches, their goals, and the runner that judges them."""

@@ -1,0 +1,1 @@
+"""One thin file a subcommand: read flags, call the library, write rows."""

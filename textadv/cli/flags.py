@@ -1,0 +1,112 @@
+"""The flags of the option groups, each with one name and one meaning for every command."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from textadv import notes
+
+
+def _option(metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+_FLAGS: dict[str, Any] = {
+    "files": typer.Argument(metavar="[FILE]...", help="Inputs in order; none or - reads stdin."),
+    "text": _option("SENTENCE", "An input row; may be repeated."),
+    "input_format": _option("FORMAT", "jsonl, json, csv, tsv, lines or parquet."),
+    "text_field": _option("FIELD", "Column name, or number from 1; repeat to join several."),
+    "label_field": _option("FIELD", "Column name, or number from 1."),
+    "before_field": _option("FIELD", "Fixed half of a sentence pair, given before the text."),
+    "after_field": _option("FIELD", "Fixed half of a sentence pair, given after the text."),
+    "label_map": _option("OLD=NEW,...", "Rename the input's labels."),
+    "shard": _option("I/N", "Take every Nth row from row I, counted from 0."),
+    "sample": _option("N", "Take N rows at random."),
+    "limit": _option("N", "Take the first N rows."),
+    "seed": _option("N", "Seed of everything random."),
+    "tag": _option("KEY=VALUE", "Add to each row's tags; may be repeated."),
+    "output": _option("PATH", "Write here, not to standard output.", "-o", "--output"),
+    "resume": _option(None, "Go on from where an interrupted run with -o stopped.", "--resume"),
+    "max_errors": _option("N", "Exit 0 with up to N error rows."),
+    "model": _option("MODEL", "Folder, hub id, FILE.py:NAME or module:NAME.", "-m", "--model"),
+    "device": _option("NAME", "auto, cpu, cuda[:N] or mps."),
+    "dtype": _option("TYPE", "auto, float32, float64, bfloat16 or float16."),
+    "batch_size": _option("N", "Texts in one model call."),
+    "classes": _option("A,B,...", "Names of the model's outputs, in order."),
+    "trust_remote_code": _option(None, "Run code that comes with a model.", "--trust-remote-code"),
+    "jobs": _option("N", "Worker processes, spread over the GPUs if there are any."),
+    "cluster": _option("ADDRESS", "Run on the workers of this Dask scheduler."),
+    "AttackOptions.method": _option("NAME", "geometry, steepest or pwws."),
+    "synonyms": _option("SOURCE", "natural, wordnet, or a JSONL file of your own."),
+    "max_edits": _option("N", "Swap at most N words."),
+    "max_rate": _option("F", "Swap at most this fraction of the words, rounded down."),
+    "max_queries": _option("N", "Score at most N texts a row."),
+    "min_confidence": _option("P", "Go on until the wrong class is this probable."),
+    "target": _option("LABEL", "Count only a flip to this class."),
+    "protect": _option("WORD,...", "Never swap these words, in any case."),
+    "rank_once": _option(None, "geometry: rank the words once, not at each edit.", "--rank-once"),
+    "fluency": _option("MASKED_LM", "Drop swaps that this masked model finds out of place."),
+    "evade": _option("FILE", "Count only flips that this saved detector does not flag."),
+    "DetectOptions.method": _option("NAME", "combined (default), fgws, occlusion or confidence."),
+    "freq": _option("TABLE", "Word counts from freq-table."),
+    "calibrate": _option("CLEAN_FILE", "Set the threshold on this clean text."),
+    "fpr": _option("F", "Wanted false-positive rate; 0.1 by default."),
+    "save": _option("FILE", "Save the calibrated detector."),
+    "detector": _option("FILE", "Use a saved detector."),
+    "arch": _option("NAME", "cnn, lstm, or a Hugging Face folder or hub id to fine-tune."),
+    "from_model": _option("MODEL", "Go on training this model.", "--from"),
+    "vectors": _option("GLOVE", "Word vectors as GloVe text, plain or gzipped."),
+    "valid": _option("FILE", "Held-out rows; by default a part of the input."),
+    "epochs": _option("N", "Passes over the rows."),
+    "lr": _option("F", "Learning rate."),
+    "max_length": _option("N", "Tokens that the model reads; 600 by default."),
+    "vocab_size": _option("N", "Most frequent words to keep; 60000 by default."),
+    "adversarial": _option(None, "Add each epoch's successful attacks.", "--adversarial"),
+    "attack_sample": _option("N", "Attack only N training rows an epoch."),
+}
+_QUIET = _option(None, "No progress or notes; errors still show.", "-q", "--quiet")
+_FLAG_TYPES: dict[Any, Any] = {
+    Sequence[str]: list[str] | None,
+    str | Sequence[str] | None: str | None,
+}
+
+
+def _parameter(name: str, kind: Any, flag: Any, default: Any) -> inspect.Parameter:
+    annotation = Annotated[_FLAG_TYPES.get(kind, kind), flag]
+    default = None if default == () else default
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default
+    )
+
+
+def command(function: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
+    """Spread each parameter that is an option group into its flags, and add `-q`."""
+    groups: dict[str, Any] = {}
+    parameters = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        group: Any = parameter.annotation
+        if not hasattr(group, "__dataclass_fields__"):
+            parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+            continue
+        groups[name] = group
+        for field in dataclasses.fields(group):
+            if field.name not in without:
+                flag = _FLAGS.get(f"{group.__name__}.{field.name}") or _FLAGS[field.name]
+                parameters.append(_parameter(field.name, field.type, flag, field.default))
+    parameters.append(_parameter("quiet", bool, _QUIET, False))
+
+    @functools.wraps(function)
+    def run(quiet: bool, **values: Any) -> None:
+        notes.set_quiet(quiet)
+        for name, group in groups.items():
+            given = {f.name: values.pop(f.name, None) for f in dataclasses.fields(group)}
+            values[name] = group(**{k: v for k, v in given.items() if v is not None})
+        function(**values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

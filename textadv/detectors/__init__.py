@@ -1,0 +1,1 @@
+"""Scores that tell adversarial text from clean text."""

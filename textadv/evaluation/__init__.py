@@ -1,0 +1,1 @@
+"""Figures, reports and surveys. Nothing here knows a model."""

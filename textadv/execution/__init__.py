@@ -1,0 +1,1 @@
+"""Rows through threads, processes or Dask, in order."""

@@ -1,0 +1,1 @@
+"""Words as spans, edits, synonyms and word counts."""

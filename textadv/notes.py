@@ -1,0 +1,59 @@
+"""Everything said on standard error: notes, errors and progress."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_quiet = False
+
+
+def set_quiet(quiet: bool) -> None:
+    global _quiet
+    _quiet = quiet
+
+
+def is_quiet() -> bool:
+    return _quiet
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot drive the terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def complain(message: str) -> None:
+    """One line that shows even under `-q`."""
+    print(f"textadv: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def note(message: str) -> None:
+    if not _quiet:
+        complain(message)
+
+
+def shows_progress() -> bool:
+    return not _quiet and sys.stderr.isatty()
+
+
+def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
+    """Yield the items, under a progress bar if standard error is a terminal."""
+    if not shows_progress():
+        yield from items
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as display:
+        yield from display.track(items, total=total, description=printable(title))

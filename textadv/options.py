@@ -1,0 +1,167 @@
+"""The option groups. A field is a flag of the same name, and a keyword of the library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textadv.errors import UsageError
+
+ATTACK_METHODS = ("geometry", "steepest", "pwws")
+DETECT_METHODS = ("combined", "fgws", "occlusion", "confidence")
+DTYPES = ("auto", "float32", "float64", "bfloat16", "float16")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _one_of(options: object, name: str, choices: Sequence[str]) -> None:
+    value = getattr(options, name)
+    if value is not None and value not in choices:
+        raise UsageError(f"unknown {_flag(name)} {value!r}; use one of {', '.join(choices)}")
+
+
+def _at_least(options: object, lowest: int, *names: str) -> None:
+    for name in names:
+        value = getattr(options, name)
+        if value is not None and not value >= lowest:
+            raise UsageError(f"{_flag(name)} is {value}; give {lowest} or more")
+
+
+def _fraction(options: object, name: str, *, up_to_one: bool = False) -> None:
+    value = getattr(options, name)
+    if value is not None and not (0 < value < 1 or (up_to_one and value == 1)):
+        raise UsageError(f"{_flag(name)} is {value}; give a fraction between 0 and 1")
+
+
+def comma_list(value: str | Sequence[str] | None) -> tuple[str, ...]:
+    """`'a, b'` from a flag, or `['a', 'b']` from the library."""
+    parts = value.split(",") if isinstance(value, str) else value or ()
+    return tuple(str(part).strip() for part in parts if str(part).strip())
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    files: Sequence[str] = ()
+    text: Sequence[str] = ()
+    input_format: str | None = None
+    text_field: Sequence[str] = ()
+    label_field: str | None = None
+    before_field: str | None = None
+    after_field: str | None = None
+    label_map: str | None = None
+    shard: str | None = None
+    sample: int | None = None
+    limit: int | None = None
+    seed: int = 0
+    tag: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _at_least(self, 0, "sample", "limit", "seed")
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    output: str | None = None
+    resume: bool = False
+    max_errors: int = 0
+
+    def __post_init__(self) -> None:
+        _at_least(self, 0, "max_errors")
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: str | None = None
+    device: str = "auto"
+    dtype: str = "auto"
+    batch_size: int | None = None
+    classes: str | Sequence[str] | None = None
+    trust_remote_code: bool = False
+
+    def __post_init__(self) -> None:
+        _one_of(self, "dtype", DTYPES)
+        _at_least(self, 1, "batch_size")
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    jobs: int = 1
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        _at_least(self, 1, "jobs")
+        if self.cluster and self.jobs > 1:
+            raise UsageError("--jobs and --cluster both choose the workers; give one of them")
+
+
+@dataclass(frozen=True)
+class AttackOptions:
+    method: str = "geometry"
+    synonyms: str = "natural"
+    max_edits: int = 50
+    max_rate: float | None = None
+    max_queries: int | None = None
+    min_confidence: float | None = None
+    target: str | None = None
+    protect: str | Sequence[str] | None = None
+    rank_once: bool = False
+    fluency: str | None = None
+    evade: str | None = None
+
+    def __post_init__(self) -> None:
+        _one_of(self, "method", ATTACK_METHODS)
+        _at_least(self, 0, "max_edits")
+        _at_least(self, 1, "max_queries")
+        _fraction(self, "max_rate", up_to_one=True)
+        _fraction(self, "min_confidence")
+        if self.rank_once and self.method != "geometry":
+            raise UsageError("--rank-once belongs to --method geometry; drop one of them")
+
+
+@dataclass(frozen=True)
+class DetectOptions:
+    method: str | None = None
+    freq: str | None = None
+    calibrate: str | None = None
+    fpr: float | None = None
+    save: str | None = None
+    detector: str | None = None
+
+    def __post_init__(self) -> None:
+        _one_of(self, "method", DETECT_METHODS)
+        _fraction(self, "fpr")
+        if self.detector is not None:
+            for name in ("method", "freq", "calibrate", "fpr", "save"):
+                if getattr(self, name) is not None:
+                    raise UsageError(f"--detector holds its own settings; drop {_flag(name)}")
+        elif self.calibrate is None:
+            raise UsageError(
+                "a detector needs a threshold; give --calibrate CLEAN_FILE, "
+                "or --detector FILE for one that was saved with --save"
+            )
+        elif self.method == "fgws" and self.freq is None:
+            raise UsageError("fgws needs --freq TABLE; make one with `textadv freq-table`")
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    arch: str | None = None
+    from_model: str | None = None
+    vectors: str | None = None
+    valid: str | None = None
+    epochs: int | None = None
+    lr: float | None = None
+    max_length: int | None = None
+    vocab_size: int | None = None
+    adversarial: bool = False
+    attack_sample: int | None = None
+
+    def __post_init__(self) -> None:
+        _at_least(self, 1, "epochs", "max_length", "vocab_size", "attack_sample")
+        _fraction(self, "lr", up_to_one=True)
+        if (self.arch is None) == (self.from_model is None):
+            raise UsageError("give either --arch cnn|lstm|HUB_ID or --from MODEL")
+        if self.arch not in ("cnn", "lstm") and (self.vectors or self.vocab_size):
+            raise UsageError("--vectors and --vocab-size build a new --arch cnn or lstm; drop them")
+        if self.attack_sample and not self.adversarial:
+            raise UsageError("--attack-sample needs --adversarial")

@@ -1,0 +1,1 @@
+"""Fitting victims, hardening them, and tuning detectors."""

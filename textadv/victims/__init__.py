@@ -1,0 +1,1 @@
+"""The models under attack, their probes and the one loader."""
