@@ -13,6 +13,10 @@ class UsageError(TextadvError, ValueError):
     exit_code = 2
 
 
+class NoInputError(UsageError):
+    """A command would wait for a terminal. It shows its help instead."""
+
+
 class GateError(TextadvError):
     """A `--require` gate does not hold."""
 

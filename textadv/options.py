@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from textadv.errors import UsageError
 
+DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ATTACK_METHODS = ("geometry", "steepest", "pwws")
 DETECT_METHODS = ("combined", "fgws", "occlusion", "confidence")
 DTYPES = ("auto", "float32", "float64", "bfloat16", "float16")

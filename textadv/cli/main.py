@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from textadv import notes
+from textadv.cli import train
 from textadv.cli.flags import command
 from textadv.errors import TextadvError
 from textadv.version import VERSION
@@ -34,6 +35,9 @@ def _textadv(
     ] = False,
 ) -> None:
     """Find the few word swaps that flip a text classifier, detect them, and resist them."""
+
+
+app.command()(command(train.train, without=["model", "evade"]))
 
 
 def main() -> None:

@@ -1,0 +1,18 @@
+"""The input of any command."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+from textadv.errors import NoInputError
+from textadv.evaluation.textattack_log import import_textattack
+from textadv.options import InputOptions
+from textadv.streams.reader import read_rows
+from textadv.streams.records import Row
+
+
+def read_input(
+    source: InputOptions, textless: Callable[[Row], bool] | None = None
+) -> Iterator[Row]:
+    if not source.files and not source.text and (sys.stdin is None or sys.stdin.isatty()):
+        raise NoInputError("no input; name a file, pipe rows in, or give --text")
+    return read_rows(source, import_textattack, textless)

@@ -1,0 +1,85 @@
+"""A row of TextAttack's CSV log, as an attack row. What the log cannot give is null."""
+
+import difflib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from textadv.errors import RowError
+from textadv.language.words import tokenise
+from textadv.streams.records import Row, figure, label_name
+
+_COLUMNS = {
+    *("original_text", "perturbed_text", "original_score", "perturbed_score", "num_queries"),
+    *("original_output", "perturbed_output", "ground_truth_output", "result_type"),
+}
+_STATUSES = {
+    "Successful": ("success", None),
+    "Failed": ("failed", "exhausted"),
+    "Skipped": ("skipped", "misclassified"),
+}
+_MARKED = re.compile(r"\[\[([^\s\[\]]+)\]\]")
+_PAIR_NAME = re.compile(r"^(?:\[{2,4}(\w+)\]{2,4}|(\w+)): ")
+_PIECES = re.compile(r"\w+(?:['’-]\w+)*|\W")
+
+
+def import_textattack(record: Row, mapped: Callable[[Any], Any]) -> Row:
+    """Any other record is returned as it is."""
+    if "perturbed_text" not in record or not record.keys() >= _COLUMNS:
+        return record
+    try:
+        return _convert(record, mapped)
+    except (KeyError, ValueError, TypeError, OverflowError) as error:
+        raise RowError(f"not a classification row of a TextAttack log ({error})") from None
+
+
+def _unmarked(text: str) -> str:
+    if "<SPLIT>" in text:
+        text = " ".join(_PAIR_NAME.sub("", half) for half in text.split("<SPLIT>"))
+    return _MARKED.sub(r"\1", text)
+
+
+def _edits(text: str, adversarial: str) -> list[Row]:
+    old, new = _PIECES.findall(text), _PIECES.findall(adversarial)
+    if len(old) == len(new):
+        blocks = [(i, i + 1, i, i + 1) for i in range(len(old)) if old[i] != new[i]]
+    else:
+        matcher = difflib.SequenceMatcher(None, old, new)
+        blocks = [code[1:] for code in matcher.get_opcodes() if code[0] != "equal"]
+    edits = []
+    for first, last, new_first, new_last in blocks:
+        start, was = len("".join(old[:first])), "".join(old[first:last])
+        span = {"start": start, "end": start + len(was), "old": was}
+        word = "".join(new[new_first:new_last])
+        edits.append({**span, "new": word, "gold_prob": None, "distance": None})
+    return edits
+
+
+def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
+    status, reason = _STATUSES[record["result_type"]]
+    text, gold = _unmarked(record["original_text"]), label_name(record["ground_truth_output"])
+
+    def verdict(side: str) -> Row:
+        # The log's score is 1 - P(true class), which says nothing of another class.
+        label = label_name(record[f"{side}_output"])
+        prob = figure(1 - float(record[f"{side}_score"])) if label == gold else None
+        return {"label": mapped(label), "prob": prob, "distance": None}
+
+    adversarial = _unmarked(record["perturbed_text"]) if status == "success" else None
+    attack = {
+        "status": status,
+        "reason": reason,
+        "method": "textattack",
+        "model": None,
+        "gold": mapped(gold),
+        "text": adversarial,
+        "before": verdict("original"),
+        "after": None if adversarial is None else verdict("perturbed"),
+        "edits": [] if adversarial is None else _edits(text, adversarial),
+        "words": len(tokenise(text)[0]),
+        "queries": int(float(record["num_queries"])),
+        "truncated": None,
+        "signature": "textattack",
+    }
+    others = {key: value for key, value in record.items() if key not in _COLUMNS}
+    return {"text": text, "label": gold, **others, "attack": attack}

@@ -1,0 +1,66 @@
+"""Files and folders that appear whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from textadv.errors import UsageError, one_line
+
+
+def _beside(path: Path, purpose: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{os.getpid()}.{purpose}")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    draft = _beside(path, "draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill. What was at `path` is removed only once the new one is in its place."""
+    path = path.resolve()
+    draft, old = _beside(path, "draft"), _beside(path, "old")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        yield draft
+        if path.exists():
+            path.rename(old)
+        draft.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def read_versioned(path: Path, kind: str, newest: int, fix: str) -> dict[str, Any]:
+    """A JSON file of ours, which says its `kind` and its format `version`."""
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}; {fix}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is damaged ({one_line(error)}); {fix}") from None
+    if not isinstance(content, dict) or content.get("kind") != kind:
+        raise UsageError(f"{path} is not a {kind}; {fix}")
+    if content.get("version") not in range(1, newest + 1):
+        raise UsageError(
+            f"{path} has format version {content.get('version')}, and this textadv "
+            f"reads up to {newest}; upgrade textadv"
+        )
+    return content

@@ -1,0 +1,153 @@
+"""Find the text and the label among a record's columns, and give them their canonical names."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from textadv.errors import RowError, UsageError
+from textadv.notes import note
+from textadv.options import InputOptions
+from textadv.streams.records import RESULT_KEYS, Row, is_ours, label_name
+
+TEXT_NAMES = (
+    *("text", "sentence", "review", "content", "comment", "tweet", "message", "body"),
+    *("document", "review_text", "comment_text", "original_text"),
+)
+LABEL_NAMES = ("label", "sentiment", "class", "category", "target", "polarity", "labels")
+_OUR_KEYS = (*RESULT_KEYS, "error")
+
+
+def column_key(name: str) -> str:
+    """Column names match in any case, whatever the spaces around and within them."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def parse_pairs(pairs: Sequence[str], flag: str, example: str) -> dict[str, str]:
+    parsed = {}
+    for pair in pairs:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value:
+            raise UsageError(f"cannot read {flag} {pair!r}; write it like {example}")
+        parsed[key] = value
+    return parsed
+
+
+class Fields:
+    """Turns records into canonical rows, by the input flags."""
+
+    def __init__(self, options: InputOptions) -> None:
+        self._options = options
+        pairs = options.label_map.split(",") if options.label_map else []
+        renames = parse_pairs(pairs, "--label-map", "'1=World,2=Sports'")
+        self._label_map = {label_name(old).casefold(): new for old, new in renames.items()}
+        self._tags = parse_pairs(options.tag, "--tag", "data=imdb")
+        self._moved: set[str] = set()
+        self._layouts: dict[tuple[str, ...], dict[str, list[str]]] = {}
+
+    def mapped(self, label: Any) -> Any:
+        if label is None or not self._label_map:
+            return label
+        return self._label_map.get(label_name(label).casefold(), label)
+
+    def layout(self, columns: tuple[str, ...]) -> dict[str, list[str]]:
+        """For each canonical field, the columns that it is made of."""
+        if columns not in self._layouts:
+            if len(self._layouts) > 1000:
+                self._layouts.clear()
+            self._layouts[columns] = self._find_layout(columns)
+        return self._layouts[columns]
+
+    def _find_layout(self, columns: tuple[str, ...]) -> dict[str, list[str]]:
+        options = self._options
+        wanted = {
+            "text": (options.text_field, "--text-field", TEXT_NAMES),
+            "label": ([options.label_field], "--label-field", LABEL_NAMES),
+            "text_before": ([options.before_field], "--before-field", ("text_before",)),
+            "text_after": ([options.after_field], "--after-field", ("text_after",)),
+            "id": ([], "", ("id",)),
+        }
+        layout = {
+            field: [_named(name, columns, flag) for name in names if name]
+            for field, (names, flag, _) in wanted.items()
+        }
+        free = [column for column in columns if not any(column in c for c in layout.values())]
+        for field, (_, flag, usual) in wanted.items():
+            layout[field] = layout[field] or _usual(free, usual, flag)
+        if not layout["text"]:
+            raise RowError(f"no text among the columns {_listed(columns)}; give --text-field")
+        return layout
+
+    def bare(self, text: str, position: int) -> Row:
+        return self.tagged({"id": position, "text": text, "label": None})
+
+    def tagged(self, row: Row) -> Row:
+        return {**row, "tags": {**row.get("tags", {}), **self._tags}} if self._tags else row
+
+    def canonical(self, record: Row, position: int) -> Row:
+        layout = self.layout(tuple(record))
+        row: Row = {"id": position, "text": None, "label": None}
+        for field, columns in layout.items():
+            values = [record[column] for column in columns]
+            if field.startswith("text") and values:
+                row[field] = _text(values, columns)
+            elif values and values[0] not in (None, ""):
+                row[field] = values[0]
+        if isinstance(row["label"], dict | list):
+            raise RowError("the label is not one value; give --label-field, or one label a row")
+        if isinstance(row["label"], str):
+            row["label"] = row["label"].strip() or None
+        row["label"] = self.mapped(row["label"])
+        renamed = [columns[0] for columns in layout.values() if len(columns) == 1]
+        for key, value in record.items():
+            if key not in renamed:
+                row[self._free_name(key, value, row, record)] = value
+        return self.tagged(row)
+
+    def _free_name(self, key: str, value: Any, row: Row, record: Row) -> str:
+        clashes = (
+            key in row
+            or (key in _OUR_KEYS and not is_ours(key, value))
+            or (key == "tags" and bool(self._tags) and not isinstance(value, dict))
+        )
+        if not clashes:
+            return key
+        name = f"input_{key}"
+        while name in record:
+            name = f"input_{name}"
+        if key not in self._moved:
+            self._moved.add(key)
+            note(f"the input's column {key!r} is now {name!r}, as textadv uses that name")
+        return name
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(column[:30]) for column in columns[:12])
+
+
+def _named(name: str, columns: Sequence[str], flag: str) -> str:
+    if name in columns:
+        return name
+    for column in columns:
+        if column_key(column) == column_key(name):
+            return column
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    raise RowError(f"{flag} {name!r} is not among the columns {_listed(columns)}")
+
+
+def _usual(columns: Sequence[str], names: Sequence[str], flag: str) -> list[str]:
+    if names[0] in columns:
+        return [names[0]]
+    found = [column for column in columns if column_key(column) == names[0]]
+    found = found or [column for column in columns if column_key(column) in names]
+    if len(found) > 1 and flag:
+        raise UsageError(f"any of {_listed(found)} could be the {names[0]}; choose with {flag}")
+    return found[:1]
+
+
+def _text(values: Sequence[Any], columns: Sequence[str]) -> str:
+    for value, column in zip(values, columns, strict=True):
+        if not isinstance(value, str):
+            kind = "null" if value is None else "not a string"
+            raise RowError(f"{column!r} is {kind}; give the text as a string")
+    return " ".join(values)

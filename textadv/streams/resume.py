@@ -1,0 +1,64 @@
+"""Go on from `FILE.part`, once its rows prove to be the start of this very run."""
+
+import gzip
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from textadv.errors import RowError, UsageError
+from textadv.notes import note
+from textadv.streams.records import RESULT_KEYS, FreshErrorRow, Row, from_json, to_json
+from textadv.streams.writer import is_regular, part_of
+
+
+def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: str) -> int:
+    """Take from `rows` those that are finished, and return how many became error rows.
+
+    Nothing is changed unless every finished row matches its input row and the signature.
+    """
+    if output is None or not is_regular(output):
+        raise UsageError("--resume goes on from FILE.part; give -o FILE")
+    part, final = part_of(output), Path(output)
+    source = part if part.exists() else final
+    if not source.exists():
+        return 0
+    size = finished = errors = 0
+    opener = gzip.open if source.suffix == ".gz" else open
+    with opener(source, "rb") as lines:
+        for line in lines:
+            if not line.endswith(b"\n"):  # Torn by a crash or a full disk: it is made again.
+                break
+            finished += 1
+            try:
+                errors += _check(from_json(line.decode()), next(rows, None), key, signature)
+            except (RowError, UnicodeDecodeError) as error:
+                raise UsageError(
+                    f"cannot resume {source}, line {finished}: {error}; "
+                    "repeat the first call exactly, or start afresh without --resume"
+                ) from None
+            size += len(line)
+    if source == final:
+        with opener(final, "rb") as lines, part.open("wb") as copy:
+            shutil.copyfileobj(lines, copy)
+    os.truncate(part, size)
+    note(f"going on after {finished} finished rows")
+    return errors
+
+
+def _check(done: object, row: Row | None, key: str, signature: str) -> bool:
+    """Whether the finished row became an error row in this run."""
+    if not isinstance(done, dict) or row is None:
+        raise RowError("it was made from other input")
+    # attack drops stale results; the other filters read them, so there they are input.
+    rewritten = {*RESULT_KEYS, "error"} if key == "attack" else {key, "error"}
+    inputs = [{k: v for k, v in side.items() if k not in rewritten} for side in (done, row)]
+    if to_json(inputs[0]) != to_json(inputs[1]):
+        raise RowError("it was made from other input")
+    if "error" in done:
+        return isinstance(row, FreshErrorRow) or "error" not in row
+    result = done.get(key)
+    made_with = result.get("signature") if isinstance(result, dict) else "another command"
+    if made_with != signature:
+        raise RowError(f"it was made with other settings ({made_with}, not {signature})")
+    return False

@@ -1,0 +1,69 @@
+"""The state of a training run after its last whole epoch, in one file beside the model folder."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from textadv.errors import UsageError
+from textadv.notes import note
+from textadv.resources.files import atomic_file
+from textadv.streams.records import Row
+from textadv.streams.writer import part_of
+
+
+def weights_of(network: nn.Module) -> dict[str, Tensor]:
+    return {name: t.detach().cpu().clone().contiguous() for name, t in network.state_dict().items()}
+
+
+@dataclass
+class Checkpoint:
+    output: str
+    run: str  # Identifies the settings and the rows.
+    network: nn.Module
+    optimiser: torch.optim.Optimizer
+    log: list[Row] = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return part_of(self.output)
+
+    def save(self) -> None:
+        tensors = {f"now/{name}": t for name, t in weights_of(self.network).items()}
+        tensors |= {f"best/{name}": t for name, t in self.best.items()}
+        for index, state in self.optimiser.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": t.cpu().contiguous() for name, t in state.items()}
+        with atomic_file(self.path) as file:
+            file.write(save(tensors, {"run": self.run, "log": json.dumps(self.log)}))
+
+    def restore(self, insist: bool) -> None:
+        """Go on from the file if this very run wrote it."""
+        if not self.path.exists():
+            return
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safe_open(self.path, "pt") as file:
+                metadata, keys = file.metadata() or {}, file.keys()
+                if metadata.get("run") == self.run:
+                    for key in keys:
+                        group, _, name = key.partition("/")
+                        groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        except (OSError, SafetensorError):
+            groups = {}
+        if not groups:
+            problem = f"{self.path} is from other settings or other rows"
+            if insist:
+                raise UsageError(f"{problem}; repeat the first call exactly, or drop --resume")
+            self.path.replace(f"{self.path}.old")
+            note(f"{problem}; starting afresh, and keeping it as {self.path}.old")
+            return
+        self.log, self.best = json.loads(metadata["log"]), groups.pop("best", {})
+        self.network.load_state_dict(groups.pop("now"))
+        state = {int(index): tensors for index, tensors in groups.items()}
+        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})
+        note(f"going on after epoch {self.log[-1]['train']['epoch']}")

@@ -1,0 +1,62 @@
+"""One epoch of gradient descent, and accuracy, on encoded examples."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from textadv.errors import TextadvError
+from textadv.notes import progress
+from textadv.victims.neural import NeuralVictim
+
+_BATCHES_A_BUCKET = 50
+
+
+class Example(NamedTuple):
+    encoded: Any
+    gold: int
+
+
+def batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Example]]:
+    """Shuffled batches of texts of like length, which need little padding."""
+    generator = random.Random(seed)
+    shuffled = generator.sample(list(examples), len(examples))
+    result: list[list[Example]] = []
+    for start in range(0, len(shuffled), size * _BATCHES_A_BUCKET):
+        bucket = shuffled[start : start + size * _BATCHES_A_BUCKET]
+        bucket.sort(key=lambda example: len(example.encoded))
+        result += [bucket[first : first + size] for first in range(0, len(bucket), size)]
+    generator.shuffle(result)
+    return result
+
+
+def fit_epoch(
+    victim: NeuralVictim,
+    optimiser: torch.optim.Optimizer,
+    epoch_batches: Sequence[Sequence[Example]],
+    title: str,
+) -> float:
+    """Returns the mean loss."""
+    total = torch.zeros((), device=victim.device)
+    victim.network.train()
+    for batch in progress(epoch_batches, title, len(epoch_batches)):
+        _, logits = victim.forward([example.encoded for example in batch])
+        golds = torch.tensor([example.gold for example in batch], device=victim.device)
+        loss = torch.nn.functional.cross_entropy(logits, golds)
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+        total += loss.detach() * len(batch)
+    optimiser.zero_grad()
+    victim.network.eval()
+    victim.weights_changed()
+    if not total.isfinite():
+        raise TextadvError("the loss is no longer a number; give a smaller --lr")
+    return total.item() / sum(map(len, epoch_batches))
+
+
+def accuracy(victim: NeuralVictim, examples: Sequence[Example]) -> float:
+    logits = victim.score_encoded([example.encoded for example in examples]).logits
+    return float(np.mean(logits.argmax(1) == [example.gold for example in examples]))

@@ -1,0 +1,184 @@
+"""Train a victim, from nothing or from a model, with or without attacks on it each epoch."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from textadv.errors import UsageError
+from textadv.language.document import Document
+from textadv.notes import note
+from textadv.options import AttackOptions, ModelOptions, TrainOptions, comma_list
+from textadv.signature import fingerprint, signature
+from textadv.streams.records import Row, figure, label_name, to_json
+from textadv.training import corpus
+from textadv.training.checkpoint import Checkpoint, weights_of
+from textadv.training.fitting import Example, accuracy, batches, fit_epoch
+from textadv.training.vectors import initial_embeddings
+from textadv.victims.classes import ClassNames
+from textadv.victims.folder import WORD_VICTIMS, save_victim
+from textadv.victims.loader import load_victim
+from textadv.victims.neural import NeuralVictim, choose_device
+from textadv.victims.word_model import HIDDEN_UNITS, WordVictim, pair_words
+
+
+class Recipe(NamedTuple):
+    epochs: int
+    lr: float
+    batch_size: int
+
+
+_WORD_RECIPE = Recipe(epochs=5, lr=1e-3, batch_size=64)
+_TRANSFORMER_RECIPE = Recipe(epochs=3, lr=3e-5, batch_size=16)
+_MAX_LENGTH = 600
+_VOCABULARY_SIZE = 60_000
+_LEAST_STEPS_AN_EPOCH = 100  # Few rows get smaller batches, or they would hardly be learnt.
+
+
+@dataclasses.dataclass
+class Trainer:
+    options: TrainOptions
+    model_options: ModelOptions
+    attack_options: AttackOptions
+    output: str
+    seed: int
+    resume: bool
+
+    def __post_init__(self) -> None:
+        if self.model_options.dtype not in ("auto", "float32", "float64"):
+            raise UsageError("training needs full precision; drop --dtype")
+        self._start: NeuralVictim | None = None
+        if self.options.from_model is not None:
+            loading = dataclasses.replace(
+                self.model_options, model=self.options.from_model, batch_size=None
+            )
+            victim = load_victim(loading)
+            if not isinstance(victim, NeuralVictim):
+                raise UsageError("a Python function cannot be trained; give --from a model folder")
+            self._start = victim
+
+    @property
+    def known_classes(self) -> ClassNames | None:
+        if self._start is not None:
+            return self._start.classes
+        names = comma_list(self.model_options.classes)
+        return ClassNames(names) if names else None
+
+    def _new_victim(self, rows: Sequence[Row], classes: ClassNames) -> tuple[NeuralVictim, Any]:
+        """The victim, and the rows as it encodes them."""
+        options, victim = self.options, self._start
+        if options.arch in WORD_VICTIMS:
+            # Equal words share one string, so that the corpus can be held after one tokenising.
+            shared: dict[str, str] = {}
+            texts = [
+                [shared.setdefault(word, word) for word in pair_words(Document.of_row(row))]
+                for row in rows
+            ]
+            counts = Counter(itertools.chain.from_iterable(texts))
+            words = sorted(counts, key=lambda word: (-counts[word], word))
+            words = words[: options.vocab_size or _VOCABULARY_SIZE]
+            kind = WORD_VICTIMS[options.arch]
+            embeddings = initial_embeddings(words, options.vectors)
+            network = kind.network_type(embeddings, HIDDEN_UNITS, len(classes))
+            fresh = kind(network, words, classes, options.max_length or _MAX_LENGTH)
+            return fresh, list(map(fresh.encode_words, texts))
+        if victim is None:
+            from textadv.victims.transformer import load_transformer
+
+            trust = self.model_options.trust_remote_code
+            victim = load_transformer(str(options.arch), trust, new_classes=classes)
+        victim.limit_length(options.max_length or (None if self._start else _MAX_LENGTH))
+        return victim, [victim.encode([Document.of_row(row)])[0] for row in rows]
+
+    def train(self, rows: list[Row], valid: list[Row] | None) -> Iterator[Row]:
+        """Yields one row an epoch, and writes the model folder after the last."""
+        if not rows or valid == []:
+            raise UsageError("no labelled rows to train or validate on; check the input")
+        classes = self.known_classes or corpus.classes_of(rows + (valid or []))
+        if valid is None:
+            rows, valid = corpus.split(rows, self.seed)
+        clean, given_attacks = corpus.clean_and_adversarial(rows)
+        rows = clean + given_attacks
+        torch.manual_seed(self.seed)
+        victim, encoded = self._new_victim(rows, classes)
+        victim.place(choose_device(self.model_options.device), self.model_options.dtype)
+        golds = [classes.index(row["label"]) for row in rows]
+        examples = list(map(Example, encoded, golds))
+        held_out = _examples(victim, valid)
+        recipe = self._recipe(victim, len(examples))
+
+        adversary = None
+        if self.options.adversarial:
+            from textadv.training.adversarial import Adversary
+
+            adversary = Adversary(victim, self.attack_options, self.options.attack_sample, self.seed)
+        texts = [[Document.of_row(r).text, label_name(r["label"])] for r in rows + valid]
+        signed = signature(
+            start=victim.name,
+            data=fingerprint(to_json(texts)),
+            **recipe._asdict(),
+            max_length=self.options.max_length,
+            **victim.settings,
+            **(adversary.settings if adversary else {}),
+            seed=self.seed,
+        )
+        optimiser = torch.optim.Adam(victim.network.parameters(), recipe.lr, fused=True)
+        state = Checkpoint(self.output, signed, victim.network, optimiser)
+        state.restore(insist=self.resume)
+        victim.weights_changed()
+        yield from state.log
+
+        first = 0 if adversary else 1
+        for epoch in range(first + len(state.log), recipe.epochs + 1):
+            # Seeded by the epoch, so that a resumed run repeats an unbroken one.
+            epoch_seed = self.seed * 1000 + epoch
+            loss, added = None, []
+            if epoch:
+                added = _examples(victim, adversary.successes(clean, epoch_seed) if adversary else [])
+                torch.manual_seed(epoch_seed)
+                epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
+                loss = figure(fit_epoch(victim, optimiser, epoch_batches, f"epoch {epoch}"))
+            figures = {
+                "epoch": epoch,
+                "loss": loss,
+                "accuracy": figure(accuracy(victim, held_out)),
+                **(adversary.measure(valid) if adversary else {}),
+                "clean_rows": len(clean) if epoch else 0,
+                "adversarial_rows": len(given_attacks) + len(added) if epoch else 0,
+                "valid_rows": len(valid),
+                "model": victim.identity(),
+                "signature": signed,
+            }
+            # Clean accuracy says nothing of robustness, so it chooses only among clean epochs.
+            is_best = all(figures["accuracy"] >= row["train"]["accuracy"] for row in state.log)
+            if is_best and not adversary and not given_attacks:
+                state.best = weights_of(victim.network)
+            state.log.append({"train": figures})
+            state.save()
+            yield state.log[-1]
+
+        if state.best:
+            victim.network.load_state_dict(state.best)
+        save_victim(victim, Path(self.output))
+        state.path.unlink()
+        note(f"saved {victim.identity()} in {self.output}")
+
+    def _recipe(self, victim: NeuralVictim, rows: int) -> Recipe:
+        usual = _WORD_RECIPE if isinstance(victim, WordVictim) else _TRANSFORMER_RECIPE
+        batch_size = min(usual.batch_size, max(4, rows // _LEAST_STEPS_AN_EPOCH))
+        return Recipe(
+            self.options.epochs or usual.epochs,
+            self.options.lr or usual.lr,
+            self.model_options.batch_size or batch_size,
+        )
+
+
+def _examples(victim: NeuralVictim, rows: Sequence[Row]) -> list[Example]:
+    return [
+        Example(victim.encode([Document.of_row(row)])[0], victim.classes.index(row["label"]))
+        for row in rows
+    ]

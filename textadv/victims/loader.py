@@ -1,0 +1,59 @@
+"""The one model loader. It imports torch or transformers only for a model that needs them."""
+
+import os
+import re
+from pathlib import Path
+
+from textadv.errors import UsageError
+from textadv.options import DEFAULT_MODEL, ModelOptions, comma_list
+from textadv.victims.victim import Victim
+
+_FUNCTION = re.compile(r"(.+\.py|[\w.]+):([^\W\d][\w.]*)")
+
+
+def load_victim(options: ModelOptions) -> Victim:
+    spec = options.model or os.environ.get("TEXTADV_MODEL") or DEFAULT_MODEL
+    function = None if Path(spec).exists() else _FUNCTION.fullmatch(spec)
+    if function:
+        from textadv.victims.function import FunctionVictim, import_function
+
+        return configured(FunctionVictim(import_function(*function.groups())), options)
+    return configured(_load_neural(spec, options), options)
+
+
+def configured(victim: Victim, options: ModelOptions) -> Victim:
+    if options.classes is not None:
+        victim.classes = victim.classes.renamed(comma_list(options.classes))
+        victim.settings["classes"] = victim.classes
+    if options.batch_size is not None:
+        victim.score_encoded.size = options.batch_size
+    return victim
+
+
+def _load_neural(spec: str, options: ModelOptions) -> Victim:
+    folder = Path(spec).expanduser()
+    if folder.is_file():
+        raise UsageError(f"{spec} is a file; give the model's folder, or FILE.py:NAME")
+    is_path = spec.startswith((".", "/", "~")) or spec.count("/") > 1 or spec.endswith(".py")
+    if not folder.exists() and (is_path or ("/" in spec and folder.parent.is_dir())):
+        raise UsageError(f"no such model folder: {spec}; check the path, or run `textadv train`")
+
+    from textadv.victims import folder as folders
+    from textadv.victims.neural import NeuralVictim, choose_device
+
+    device = choose_device(options.device)
+    manifest = folders.read_manifest(folder) if (folder / folders.MANIFEST_FILE).exists() else None
+    victim: NeuralVictim
+    if manifest and manifest.get("arch") != "transformer":
+        victim = folders.load_word_victim(folder, manifest)
+    elif folder.is_dir() and not (folder / "config.json").exists():
+        raise UsageError(
+            f"{spec} has neither {folders.MANIFEST_FILE} nor config.json; "
+            "give a folder written by `textadv train` or by transformers"
+        )
+    else:
+        from textadv.victims.transformer import load_transformer
+
+        victim = load_transformer(str(folder), options.trust_remote_code)
+    victim.place(device, options.dtype)
+    return victim

@@ -1,0 +1,108 @@
+"""The paper's word LSTM: one layer with mean pooling."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from textadv.language.document import Document
+from textadv.victims.neural import to_numpy
+from textadv.victims.scores import Floats, Positions
+from textadv.victims.victim import Probe
+from textadv.victims.word_model import WordNetwork, WordProbe, WordVictim
+
+_STRIDE = 16  # Steps between two looks at which candidates are done.
+_CHUNK = 512
+_REJOINED = 16  # In units of the last place: closer than this, two states differ by rounding.
+
+
+class Lstm(WordNetwork):
+    def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
+        super().__init__(embeddings, hidden, classes)
+        self.lstm = nn.LSTM(embeddings.shape[1], hidden)
+
+    def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
+        states: Tensor = self.lstm(embedded.transpose(0, 1))[0]
+        shares = present.to(states.dtype) / present.sum(1, keepdim=True)
+        return (states * shares.T[:, :, None]).sum(0)
+
+
+class LstmVictim(WordVictim):
+    arch = "lstm"
+    network_type = Lstm
+    network: Lstm
+
+    def probe(self, document: Document) -> Probe:
+        return LstmProbe(self, document)
+
+
+class LstmProbe(WordProbe):
+    """Each candidate starts from the cached state before its position; all advance together."""
+
+    has_gradient = True
+    _victim: LstmVictim
+
+    def _prepare(self) -> Tensor:
+        network = self._victim.network
+        input_weight, state_weight, input_bias, state_bias = network.lstm.parameters()
+        self._embedded = embedded = network.embedding(self._ids)
+        states: Tensor = network.lstm(embedded)[0]
+        # Index p holds the state before word p.
+        self._hidden = nn.functional.pad(states, (0, 0, 1, 0))
+        gates = nn.functional.linear(embedded, input_weight, input_bias + state_bias)
+        enter, forget, update, _ = gates.addmm_(self._hidden[:-1], state_weight.T).chunk(4, 1)
+        cells = _linear_recurrence(forget.sigmoid(), enter.sigmoid() * update.tanh())
+        self._cells = nn.functional.pad(cells, (0, 0, 1, 0))
+        return states.mean(0)
+
+    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
+        chunks = zip(starts.split(_CHUNK), ids.split(_CHUNK), strict=True)
+        changes = torch.cat([self._change_in_sum(*chunk) for chunk in chunks])
+        return self._vector + changes / len(self._ids)
+
+    def _change_in_sum(self, starts: Tensor, ids: Tensor) -> Tensor:
+        network, length = self._victim.network, len(self._ids)
+        steps = torch.arange(_STRIDE, device=ids.device)[:, None]
+        active = torch.arange(len(ids), device=ids.device)
+        hidden, cells = self._hidden[starts], self._cells[starts]
+        change = torch.zeros_like(hidden)
+        rounding = _REJOINED * torch.finfo(torch.promote_types(hidden.dtype, torch.float32)).eps
+        first = True
+        while len(active):
+            positions = starts + steps
+            within = positions.clamp(max=length - 1)
+            embedded = nn.functional.embedding(within, self._embedded)
+            if first:
+                embedded[: ids.shape[1]], first = network.embedding(ids.T), False
+            states, (hidden, cells) = network.lstm(embedded, (hidden[None], cells[None]))
+            states -= nn.functional.embedding(within + 1, self._hidden)
+            change.index_add_(0, active, states.mul_((positions < length)[:, :, None]).sum(0))
+            starts = (starts + _STRIDE).clamp(max=length)
+            cached = self._cells[starts]
+            gap = ((cells[0] - cached).abs() / (1 + cached.abs())).maximum(states[-1].abs())
+            going = ((starts < length) & (gap.amax(1) > rounding)).nonzero()[:, 0]
+            active, starts, hidden, cells = active[going], starts[going], hidden[0], cells[0]
+            hidden, cells = hidden[going], cells[going]
+        return change
+
+    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
+        network = self._victim.network
+        embedded = self._embedded.clone().requires_grad_()
+        # cuDNN keeps nothing for a backward pass outside training.
+        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+            logits = network.head(network.lstm(embedded)[0].mean(0))
+            (gradient,) = torch.autograd.grad(logits @ logits.new_tensor(weights), embedded)
+        self.queries += 2
+        starts = self._tensor(positions + self._offset)
+        moves = network.embedding.weight.detach()[self._word_ids(words)] - self._embedded[starts]
+        return to_numpy((moves * gradient[starts]).sum(1))
+
+
+def _linear_recurrence(keep: Tensor, add: Tensor) -> Tensor:
+    """Every `c[t] = keep[t] * c[t - 1] + add[t]`, by doubling: torch returns only the last cell."""
+    reach = 1
+    while reach < len(add):
+        add[reach:] = torch.addcmul(add[reach:], keep[reach:], add[:-reach])
+        keep[reach:] = keep[reach:] * keep[:-reach]
+        reach *= 2
+    return add

@@ -1,0 +1,93 @@
+"""What victims made of torch modules share: a device, a linear head, and being trainable."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from textadv.errors import RowError, UsageError
+from textadv.signature import fingerprint
+from textadv.victims.classes import ClassNames
+from textadv.victims.scores import Floats, LinearHead, Scores
+from textadv.victims.victim import Victim
+
+
+def choose_device(name: str) -> torch.device:
+    available = {
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
+    if name == "auto":
+        name = next(kind for kind, count in available.items() if count)
+    kind, _, number = name.partition(":")
+    if kind not in available or not (number or "0").isdecimal():
+        raise UsageError(f"unknown --device {name!r}; use auto, cpu, cuda, cuda:N or mps")
+    if int(number or 0) >= available[kind]:
+        raise UsageError(f"torch finds no device {name} here; use --device auto or cpu")
+    return torch.device(name)
+
+
+def to_numpy(tensor: Tensor) -> Floats:
+    if tensor.dtype != torch.float64:
+        tensor = tensor.float()
+    return tensor.detach().cpu().numpy()
+
+
+def head_of(layer: nn.Linear) -> LinearHead:
+    bias = layer.bias if layer.bias is not None else layer.weight.new_zeros(layer.out_features)
+    return LinearHead(to_numpy(layer.weight).astype(float), to_numpy(bias).astype(float))
+
+
+def weights_fingerprint(network: nn.Module, *more: bytes) -> str:
+    tensors = (tensor for _, tensor in sorted(network.state_dict().items()))
+    return fingerprint(*more, *(t.cpu().reshape(-1).view(torch.uint8).numpy().data for t in tensors))
+
+
+class NeuralVictim(Victim):
+    def __init__(self, network: nn.Module, classes: ClassNames, batch_size: int) -> None:
+        super().__init__(classes, batch_size)
+        self.network = network.eval()
+        self.device = torch.device("cpu")
+
+    def place(self, device: torch.device, dtype: str) -> None:
+        """Move to the device. The name stays that of the weights as they were stored."""
+        if device.type == "mps" and dtype == "float64":
+            raise UsageError("mps has no float64; use --device cpu or another --dtype")
+        self.device, self.on_gpu = device, device.type != "cpu"
+        self.network.to(device, torch.float32 if dtype == "auto" else getattr(torch, dtype))
+        self.settings["dtype"] = None if dtype == "auto" else dtype
+        self.weights_changed()
+
+    @abstractmethod
+    def weights_changed(self) -> None:
+        """Derive again what depends on the weights."""
+
+    @abstractmethod
+    def limit_length(self, tokens: int | None) -> None:
+        """Read at most this many tokens from now on, if given."""
+
+    @abstractmethod
+    def identity(self) -> str:
+        """The name of the weights as they are now."""
+
+    @abstractmethod
+    def forward(self, batch: Sequence[Any]) -> tuple[Tensor, Tensor]:
+        """Text vectors and logits, with gradients."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the model's files, and return what its manifest must say."""
+
+    def run(self, batch: Sequence[Any]) -> Scores:
+        with torch.inference_mode():
+            return finite_scores(*self.forward(batch))
+
+
+def finite_scores(vectors: Tensor, logits: Tensor) -> Scores:
+    if not logits.isfinite().all():
+        raise RowError("the model's output is not a number; try --dtype float32")
+    return Scores(to_numpy(vectors), to_numpy(logits).astype(float))

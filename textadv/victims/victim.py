@@ -1,0 +1,121 @@
+"""The two things that attacks and detectors see: a victim, and its probe on one document."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Sequence
+from typing import Any
+
+import numpy as np
+
+from textadv.language.document import Document, Swaps
+from textadv.victims.batching import Batcher
+from textadv.victims.classes import ClassNames
+from textadv.victims.scores import Floats, LinearHead, Positions, Scores
+
+
+class Probe(ABC):
+    """Scores candidate edits of one document, on top of the swaps committed so far."""
+
+    # Whether scoring every swap of a text costs about as little as scoring the text.
+    swaps_are_cheap = False
+    has_gradient = False
+
+    def __init__(self, document: Document, length: int, current: Scores) -> None:
+        self.document = document
+        self.length = length  # The words within the model's limit.
+        self.current = current
+        self.committed: dict[int, str] = {}
+        self.queries = 1
+
+    @abstractmethod
+    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        """Each word in its position, one at a time. The original word undoes a swap."""
+
+    @abstractmethod
+    def blanks(self, positions: Positions) -> Scores:
+        """Each position made unknown, one at a time."""
+
+    @abstractmethod
+    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
+        """The original document under each set of swaps."""
+
+    @abstractmethod
+    def move_to(self, swaps: Swaps) -> None:
+        """Make these the committed swaps. It costs at most one query."""
+
+    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
+        """A gradient's estimate of how each swap would change `weights @ logits`."""
+        raise NotImplementedError
+
+    def with_swap(self, position: int, word: str) -> dict[int, str]:
+        swaps = {**self.committed, position: word}
+        if word == self.document.words[position]:
+            del swaps[position]
+        return swaps
+
+
+class Victim(ABC):
+    name: str  # Identifies the weights, as in `cnn@3f2a91c0`.
+    head: LinearHead
+    vocabulary: Container[str] | None = None
+    on_gpu = False
+
+    def __init__(self, classes: ClassNames, batch_size: int) -> None:
+        self.classes = classes
+        self.settings: dict[str, object] = {}  # What else a signature must say.
+        self.score_encoded: Batcher[Any] = Batcher(self.run, batch_size)
+
+    @abstractmethod
+    def encode(self, documents: Sequence[Document]) -> list[Any]:
+        """Each document as the model takes it: sized, and hashable."""
+
+    @abstractmethod
+    def encode_blanked(self, document: Document, positions: Positions) -> list[Any]:
+        """The document with each of these words unknown, or deleted if the model has no such."""
+
+    @abstractmethod
+    def run(self, batch: Sequence[Any]) -> Scores:
+        """One plain model call."""
+
+    def visible_words(self, document: Document) -> int:
+        return len(document.spans)
+
+    def score(self, documents: Sequence[Document]) -> Scores:
+        return self.score_encoded(self.encode(documents))
+
+    def probe(self, document: Document) -> Probe:
+        return PlainProbe(self, document)
+
+
+class PlainProbe(Probe):
+    """Runs the model again on each candidate, and never twice on one. It serves any victim."""
+
+    def __init__(self, victim: Victim, document: Document) -> None:
+        self._victim = victim
+        (encoded,) = victim.encode([document])
+        super().__init__(document, victim.visible_words(document), victim.score_encoded([encoded]))
+        self._seen = {encoded: self.current}
+
+    def _run(self, texts: Sequence[Any]) -> Scores:
+        return self._victim.score_encoded(texts)
+
+    def _score(self, texts: Sequence[Any]) -> Scores:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._seen]:
+            scores = self._run(new)
+            self._seen.update((text, scores[row : row + 1]) for row, text in enumerate(new))
+            self.queries += len(new)
+        return Scores.joined([self._seen[text] for text in texts])
+
+    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        pairs = zip(positions.tolist(), words, strict=True)
+        return self.edit_sets([self.with_swap(position, word) for position, word in pairs])
+
+    def blanks(self, positions: Positions) -> Scores:
+        edited = self.document.edited(self.committed)
+        return self._score(self._victim.encode_blanked(edited, np.asarray(positions)))
+
+    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
+        return self._score(self._victim.encode([self.document.edited(swaps) for swaps in sets]))
+
+    def move_to(self, swaps: Swaps) -> None:
+        self.current = self.edit_sets([swaps])
+        self.committed = dict(swaps)

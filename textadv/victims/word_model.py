@@ -1,0 +1,199 @@
+"""The paper's word-level victims: embeddings, an encoder that pools them, and one linear head."""
+
+import itertools
+import json
+from abc import abstractmethod
+from array import array
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from textadv.language.document import Document, Swaps
+from textadv.language.words import fold, words_of
+from textadv.victims.classes import ClassNames
+from textadv.victims.neural import NeuralVictim, head_of, to_numpy, weights_fingerprint
+from textadv.victims.scores import Positions, Scores
+from textadv.victims.victim import Probe
+
+UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
+HIDDEN_UNITS = 128
+WEIGHTS_FILE = "model.safetensors"
+VOCABULARY_FILE = "vocabulary.json"
+_DROPOUT = 0.5
+
+
+class WordNetwork(nn.Module):
+    def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(*embeddings.shape, padding_idx=UNKNOWN, _weight=embeddings)
+        self.dropout = nn.Dropout(_DROPOUT)
+        self.head = nn.Linear(hidden, classes)
+
+    @abstractmethod
+    def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
+        """Text vectors. `present` is False on padding, which must change nothing."""
+
+    def forward(self, ids: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        vectors = self.pool(self.embedding(ids), present)
+        return vectors, self.head(self.dropout(vectors))
+
+
+class WordVictim(NeuralVictim):
+    """A text is encoded as the bytes of its int32 word ids."""
+
+    arch: ClassVar[str]
+    network_type: ClassVar[type[WordNetwork]]
+    network: WordNetwork
+    vocabulary: dict[str, int]
+
+    def __init__(
+        self, network: WordNetwork, words: Sequence[str], classes: ClassNames, max_length: int
+    ) -> None:
+        super().__init__(network, classes, batch_size=128)
+        self.vocabulary = dict(zip(words, itertools.count(UNKNOWN + 1)))
+        self.max_length = max_length
+        self.name = self.identity()
+        self.weights_changed()
+
+    def identity(self) -> str:
+        words = "\n".join(self.vocabulary).encode()
+        return f"{self.arch}@{weights_fingerprint(self.network, words)}"
+
+    def weights_changed(self) -> None:
+        self.head = head_of(self.network.head)
+
+    def limit_length(self, tokens: int | None) -> None:
+        self.max_length = tokens or self.max_length
+
+    def ids_of(self, words: Iterable[str]) -> "array[int]":
+        return array("i", map(self.vocabulary.get, words, itertools.repeat(UNKNOWN)))
+
+    def encode_words(self, words: Iterable[str]) -> bytes:
+        ids = self.ids_of(itertools.islice(words, self.max_length))
+        return (ids or array("i", [UNKNOWN])).tobytes()
+
+    def offset(self, document: Document) -> int:
+        """Where the document's own words start in what the model reads."""
+        return len(words_of(document.before)) if document.before else 0
+
+    def visible_words(self, document: Document) -> int:
+        return max(0, min(len(document.spans), self.max_length - self.offset(document)))
+
+    def encode(self, documents: Sequence[Document]) -> list[bytes]:
+        return [self.encode_words(pair_words(document)) for document in documents]
+
+    def encode_blanked(self, document: Document, positions: Positions) -> list[bytes]:
+        ids = np.frombuffer(self.encode([document])[0], np.int32)
+        blanked = np.tile(ids, (len(positions), 1))
+        blanked[np.arange(len(positions)), positions + self.offset(document)] = UNKNOWN
+        return [row.tobytes() for row in blanked]
+
+    def tensors(self, batch: Sequence[bytes]) -> tuple[Tensor, Tensor]:
+        """Padded ids, and which of them are present."""
+        lengths = np.array([len(text) // 4 for text in batch])
+        present = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(present.shape, UNKNOWN, np.int64)
+        ids[present] = np.frombuffer(b"".join(batch), np.int32)
+        return torch.from_numpy(ids).to(self.device), torch.from_numpy(present).to(self.device)
+
+    def forward(self, batch: Sequence[bytes]) -> tuple[Tensor, Tensor]:
+        vectors, logits = self.network(*self.tensors(batch))
+        return vectors, logits
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        weights = {name: t.cpu().contiguous() for name, t in self.network.state_dict().items()}
+        save_file(weights, folder / WEIGHTS_FILE)
+        (folder / VOCABULARY_FILE).write_text(json.dumps(list(self.vocabulary)), encoding="ascii")
+        return {"arch": self.arch, "max_length": self.max_length}
+
+
+def pair_words(document: Document) -> list[str]:
+    if not document.before and not document.after:
+        return document.words
+    return [*words_of(document.before or ""), *document.words, *words_of(document.after or "")]
+
+
+class WordProbe(Probe):
+    """The fast probes' common part. They score a text with a short run of its ids replaced."""
+
+    def __init__(self, victim: WordVictim, document: Document) -> None:
+        self._victim = victim
+        self._offset = victim.offset(document)
+        self._original = np.frombuffer(victim.encode([document])[0], np.int32)
+        self._last_words: tuple[Sequence[str] | None, Tensor] = (None, torch.empty(0))
+        super().__init__(document, victim.visible_words(document), self._read(self._original))
+
+    @abstractmethod
+    def _prepare(self) -> Tensor:
+        """Cache what `_replace` needs of the current ids, and return their text vector."""
+
+    @abstractmethod
+    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
+        """Text vectors with each row of `ids` written over the current ids from its start."""
+
+    def _tensor(self, values: Any) -> Tensor:
+        return torch.from_numpy(np.asarray(values, np.int64)).to(self._victim.device)
+
+    def _word_ids(self, words: Sequence[str]) -> Tensor:
+        if words is not self._last_words[0]:  # A search offers one list step after step.
+            self._last_words = words, self._tensor(self._victim.ids_of(map(fold, words)))
+        return self._last_words[1]
+
+    def _read(self, ids: Any) -> Scores:
+        self._ids = self._tensor(ids)
+        with torch.no_grad():
+            self._vector = self._prepare()
+        vector = to_numpy(self._vector)
+        return Scores(vector[None], self._victim.head.logits(vector)[None])
+
+    def _scores(self, vectors: Tensor) -> Scores:
+        # From the difference, so that a swap that changes nothing ties exactly.
+        change = (vectors - self._vector) @ self._victim.network.head.weight.T
+        self.queries += len(vectors)
+        return Scores(to_numpy(vectors), self.current.logits + to_numpy(change))
+
+    def _edited_ids(self, swaps: Swaps) -> Any:
+        ids, changes = self._original.copy(), self.document.changes(swaps)
+        positions = [position + self._offset for position in changes]
+        ids[positions] = self._victim.ids_of(map(fold, changes.values()))
+        return ids
+
+    @torch.no_grad()
+    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        starts, ids = self._tensor(positions + self._offset), self._word_ids(words)
+        vectors = self._replace(starts, ids[:, None])
+        if rows := self._articles_to_change(positions, words):
+            chosen = self._tensor(list(rows))
+            pairs = torch.stack([self._tensor(self._victim.ids_of(rows.values())), ids[chosen]], 1)
+            vectors[chosen] = self._replace(starts[chosen] - 1, pairs)
+        return self._scores(vectors)
+
+    def _articles_to_change(self, positions: Positions, words: Sequence[str]) -> dict[int, str]:
+        document, changed = self.document, {}
+        if document.after_article:
+            current = document.changes(self.committed)
+            for row, position in enumerate(positions.tolist()):
+                if position in document.after_article:
+                    original = document.words[position - 1]
+                    article = document.new_article(position, words[row]) or original
+                    if article != current.get(position - 1, original):
+                        changed[row] = article
+        return changed
+
+    @torch.no_grad()
+    def blanks(self, positions: Positions) -> Scores:
+        starts = self._tensor(positions + self._offset)
+        return self._scores(self._replace(starts, torch.full_like(starts, UNKNOWN)[:, None]))
+
+    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
+        self.queries += len(sets)
+        return self._victim.score_encoded([self._edited_ids(swaps).tobytes() for swaps in sets])
+
+    def move_to(self, swaps: Swaps) -> None:
+        self.current = self._read(self._edited_ids(swaps))
+        self.committed = dict(swaps)
