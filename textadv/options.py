@@ -1,7 +1,8 @@
 """The option groups. A field is a flag of the same name, and a keyword of the library."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textadv.errors import UsageError
 
@@ -59,6 +60,12 @@ class InputOptions:
     def __post_init__(self) -> None:
         _at_least(self, 0, "sample", "limit", "seed")
 
+    def whole(self, path: str) -> "InputOptions":
+        """All the rows of a second file, such as `--valid`, with the same columns and labels."""
+        return replace(
+            self, files=[path], text=(), input_format=None, shard=None, sample=None, limit=None
+        )
+
 
 @dataclass(frozen=True)
 class OutputOptions:
@@ -82,6 +89,16 @@ class ModelOptions:
     def __post_init__(self) -> None:
         _one_of(self, "dtype", DTYPES)
         _at_least(self, 1, "batch_size")
+        if self.model == "":  # An unset shell variable must not turn into the default model.
+            raise UsageError("-m is empty; give a model folder, a hub id or FILE.py:NAME")
+
+    @property
+    def is_default(self) -> bool:
+        return not self.model and not os.environ.get("TEXTADV_MODEL")
+
+    @property
+    def spec(self) -> str:
+        return self.model or os.environ.get("TEXTADV_MODEL") or DEFAULT_MODEL
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,11 @@ def signature(**settings: object) -> str:
     return "|".join(parts)
 
 
+def setting(signed: str, name: str) -> str | None:
+    """One setting back out of a signature."""
+    return dict(part.partition(":")[::2] for part in signed.split("|")).get(name)
+
+
 def fingerprint(*contents: bytes | memoryview) -> str:
     """Eight hex digits that identify weights or a table, wherever they are stored."""
     digest = hashlib.sha256()

@@ -3,12 +3,14 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 from textadv import notes
+from textadv.errors import NoInputError
 
 
 def _option(metavar: str | None, text: str, *names: str) -> Any:
@@ -86,11 +88,12 @@ def _parameter(name: str, kind: Any, flag: Any, default: Any) -> inspect.Paramet
 def command(function: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
     """Spread each parameter that is an option group into its flags, and add `-q`."""
     groups: dict[str, Any] = {}
-    parameters = []
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [inspect.Parameter("context", keyword, annotation=typer.Context)]
     for name, parameter in inspect.signature(function).parameters.items():
         group: Any = parameter.annotation
         if not hasattr(group, "__dataclass_fields__"):
-            parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+            parameters.append(parameter.replace(kind=keyword))
             continue
         groups[name] = group
         for field in dataclasses.fields(group):
@@ -100,12 +103,18 @@ def command(function: Callable[..., None], without: Sequence[str] = ()) -> Calla
     parameters.append(_parameter("quiet", bool, _QUIET, False))
 
     @functools.wraps(function)
-    def run(quiet: bool, **values: Any) -> None:
+    def run(context: typer.Context, quiet: bool, **values: Any) -> None:
         notes.set_quiet(quiet)
         for name, group in groups.items():
             given = {f.name: values.pop(f.name, None) for f in dataclasses.fields(group)}
             values[name] = group(**{k: v for k, v in given.items() if v is not None})
-        function(**values)
+        try:
+            function(**values)
+        except NoInputError:
+            print(context.get_help(), end="\n\n", file=sys.stderr)
+            raise
+        except BrokenPipeError:
+            raise typer.Exit(141) from None
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

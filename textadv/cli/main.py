@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from textadv import notes
-from textadv.cli import train
+from textadv.cli import attack, detect, freq_table, predict, train
 from textadv.cli.flags import command
 from textadv.errors import TextadvError
 from textadv.version import VERSION
@@ -34,15 +34,28 @@ def _textadv(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the few word swaps that flip a text classifier, detect them, and resist them."""
+    """Find the few word swaps that flip a text classifier, detect them, and resist them.
+
+    Try: textadv attack --text 'A charming and moving story.' | textadv report
+    """
 
 
 app.command()(command(train.train, without=["model", "evade"]))
+app.command()(command(predict.predict))
+app.command()(command(attack.attack))
+app.command()(command(freq_table.freq_table, without=["resume"]))
+app.command()(command(detect.detect))
+#MORE
 
 
 def main() -> None:
+    # NumPy's matrices here are tiny, and its idle threads would spin beside torch's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="textadv")
     except TextadvError as error:
         notes.complain(str(error))
         sys.exit(error.exit_code)
+    except OSError as error:
+        notes.complain(f"{error.filename or 'the run broke off'}: {error.strerror or error}")
+        sys.exit(1)

@@ -1,4 +1,3 @@
-import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,8 +27,7 @@ def train(
         raise UsageError("attack's options apply only with --adversarial; add it, or drop them")
     rows, valid = read_input(source), None
     if options.valid is not None:
-        whole = dataclasses.replace(source, text=(), shard=None, sample=None, limit=None)
-        valid = read_input(dataclasses.replace(whole, files=[options.valid]))
+        valid = read_input(source.whole(options.valid))
 
     from textadv.training.corpus import usable
     from textadv.training.trainer import Trainer

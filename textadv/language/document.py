@@ -91,6 +91,11 @@ class Document:
             cursor = end
         return self.with_text("".join([*pieces, self.text[cursor:]]))
 
+    def without(self, position: int) -> "Document":
+        """With one word deleted, and the space before it."""
+        start, end = self.spans[position]
+        return self.with_text(self.text[:start].removesuffix(" ") + self.text[end:])
+
     def edit_record(self, position: int, word: str) -> dict[str, Any]:
         start, end = self.spans[position]
         new = self._cased(position, word)

@@ -60,8 +60,24 @@ def describe_error(row: Row) -> str:
 
 
 def adversarial_text(row: Row) -> str | None:
-    attack = row.get("attack")
-    return attack.get("text") if attack and attack.get("status") == "success" else None
+    attack = row.get("attack", {})
+    if attack.get("status") != "success":
+        return None
+    if not isinstance(text := attack.get("text"), str):
+        raise RowError("the attack is a success with no text; run `textadv attack` on it again")
+    return text
+
+
+def texts_to_judge(row: Row) -> dict[str, str]:
+    """The original, and the adversarial text if the row's attack succeeded."""
+    sides = {"original": row["text"], "adversarial": adversarial_text(row)}
+    return {side: text for side, text in sides.items() if text is not None}
+
+
+def is_correct(result: Row) -> bool:
+    """Whether the model behind an `attack` or `predict` key gets the original text right."""
+    verdict = result["before"] if "before" in result else result["original"]
+    return bool(verdict["label"] == result["gold"])
 
 
 def label_name(label: object) -> str:

@@ -18,6 +18,7 @@ def usable(rows: Iterable[Row], classes: ClassNames | None) -> Iterator[Row]:
         try:
             if "error" not in row:
                 Document.of_row(row)
+                adversarial_text(row)
                 if row["label"] is None:
                     raise RowError("no label to train on; add one, or give --label-field")
                 if classes is not None:

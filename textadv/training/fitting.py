@@ -36,12 +36,16 @@ def fit_epoch(
     victim: NeuralVictim,
     optimiser: torch.optim.Optimizer,
     epoch_batches: Sequence[Sequence[Example]],
-    title: str,
+    epoch: int,
+    epochs: int,
 ) -> float:
-    """Returns the mean loss."""
+    """Returns the mean loss. The learning rate falls to zero, in a line, over all the epochs."""
     total = torch.zeros((), device=victim.device)
     victim.network.train()
-    for batch in progress(epoch_batches, title, len(epoch_batches)):
+    steps = len(epoch_batches)
+    for step, batch in enumerate(progress(epoch_batches, f"epoch {epoch}", steps)):
+        done = (epoch - 1 + step / steps) / epochs
+        optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1 - done)
         _, logits = victim.forward([example.encoded for example in batch])
         golds = torch.tensor([example.gold for example in batch], device=victim.device)
         loss = torch.nn.functional.cross_entropy(logits, golds)

@@ -115,7 +115,7 @@ class Trainer:
         if self.options.adversarial:
             from textadv.training.adversarial import Adversary
 
-            adversary = Adversary(victim, self.attack_options, self.options.attack_sample, self.seed)
+            adversary = Adversary(victim, self.attack_options, self.options.attack_sample)
         texts = [[Document.of_row(r).text, label_name(r["label"])] for r in rows + valid]
         signed = signature(
             start=victim.name,
@@ -141,7 +141,7 @@ class Trainer:
                 added = _examples(victim, adversary.successes(clean, epoch_seed) if adversary else [])
                 torch.manual_seed(epoch_seed)
                 epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
-                loss = figure(fit_epoch(victim, optimiser, epoch_batches, f"epoch {epoch}"))
+                loss = figure(fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs))
             figures = {
                 "epoch": epoch,
                 "loss": loss,

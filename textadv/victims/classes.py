@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from textadv.errors import RowError, UsageError
-from textadv.streams.records import label_name
+from textadv.streams.records import Row, label_name
 
 _NO_REAL_NAME = re.compile(r"(?:label_)?\d+", re.IGNORECASE)
 
@@ -29,6 +29,10 @@ class ClassNames:
         if len(names) != len(self):
             raise UsageError(f"--classes has {len(names)} names; give {len(self)}, one an output")
         return ClassNames(names)
+
+    def gold_of(self, row: Row) -> str | None:
+        """The row's true class as this model names it."""
+        return None if row.get("label") is None else self[self.index(row["label"])]
 
     def index(self, label: object) -> int:
         name = label_name(label).casefold()

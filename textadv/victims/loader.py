@@ -1,23 +1,25 @@
 """The one model loader. It imports torch or transformers only for a model that needs them."""
 
-import os
 import re
 from pathlib import Path
 
 from textadv.errors import UsageError
-from textadv.options import DEFAULT_MODEL, ModelOptions, comma_list
+from textadv.options import ModelOptions, comma_list
 from textadv.victims.victim import Victim
 
 _FUNCTION = re.compile(r"(.+\.py|[\w.]+):([^\W\d][\w.]*)")
 
 
+def is_function(options: ModelOptions) -> bool:
+    return bool(_FUNCTION.fullmatch(options.spec)) and not Path(options.spec).exists()
+
+
 def load_victim(options: ModelOptions) -> Victim:
-    spec = options.model or os.environ.get("TEXTADV_MODEL") or DEFAULT_MODEL
-    function = None if Path(spec).exists() else _FUNCTION.fullmatch(spec)
-    if function:
+    spec = options.spec
+    if is_function(options):
         from textadv.victims.function import FunctionVictim, import_function
 
-        return configured(FunctionVictim(import_function(*function.groups())), options)
+        return configured(FunctionVictim(import_function(*spec.rsplit(":", 1))), options)
     return configured(_load_neural(spec, options), options)
 
 
@@ -26,7 +28,7 @@ def configured(victim: Victim, options: ModelOptions) -> Victim:
         victim.classes = victim.classes.renamed(comma_list(options.classes))
         victim.settings["classes"] = victim.classes
     if options.batch_size is not None:
-        victim.score_encoded.size = options.batch_size
+        victim.set_batch_size(options.batch_size)
     return victim
 
 

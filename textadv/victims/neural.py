@@ -57,7 +57,7 @@ class NeuralVictim(Victim):
         """Move to the device. The name stays that of the weights as they were stored."""
         if device.type == "mps" and dtype == "float64":
             raise UsageError("mps has no float64; use --device cpu or another --dtype")
-        self.device, self.on_gpu = device, device.type != "cpu"
+        self.device, self.device_name, self.on_gpu = device, str(device), device.type != "cpu"
         self.network.to(device, torch.float32 if dtype == "auto" else getattr(torch, dtype))
         self.settings["dtype"] = None if dtype == "auto" else dtype
         self.weights_changed()

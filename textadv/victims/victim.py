@@ -1,15 +1,15 @@
 """The two things that attacks and detectors see: a victim, and its probe on one document."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
-
-import numpy as np
 
 from textadv.language.document import Document, Swaps
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
 from textadv.victims.scores import Floats, LinearHead, Positions, Scores
+
+_SPARE_WORDS = 200
 
 
 class Probe(ABC):
@@ -42,6 +42,10 @@ class Probe(ABC):
     def move_to(self, swaps: Swaps) -> None:
         """Make these the committed swaps. It costs at most one query."""
 
+    def rough_swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        """Like `swaps`, but good enough only to rank them, if that is much faster."""
+        return self.swaps(positions, words)
+
     def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
         """A gradient's estimate of how each swap would change `weights @ logits`."""
         raise NotImplementedError
@@ -57,6 +61,7 @@ class Victim(ABC):
     name: str  # Identifies the weights, as in `cnn@3f2a91c0`.
     head: LinearHead
     vocabulary: Container[str] | None = None
+    device_name = "auto"  # Where it runs; a function does not say.
     on_gpu = False
 
     def __init__(self, classes: ClassNames, batch_size: int) -> None:
@@ -76,6 +81,9 @@ class Victim(ABC):
     def run(self, batch: Sequence[Any]) -> Scores:
         """One plain model call."""
 
+    def set_batch_size(self, size: int) -> None:
+        self.score_encoded.size = size
+
     def visible_words(self, document: Document) -> int:
         return len(document.spans)
 
@@ -94,27 +102,32 @@ class PlainProbe(Probe):
         (encoded,) = victim.encode([document])
         super().__init__(document, victim.visible_words(document), victim.score_encoded([encoded]))
         self._seen = {encoded: self.current}
+        # Shorter words let the model read a little further; what lies far beyond is never read.
+        reach = 2 * self.length + _SPARE_WORDS
+        is_long = reach < len(document.spans)
+        self._near = document.with_text(document.text[: document.spans[reach][0]]) if is_long else document
 
-    def _run(self, texts: Sequence[Any]) -> Scores:
-        return self._victim.score_encoded(texts)
-
-    def _score(self, texts: Sequence[Any]) -> Scores:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._seen]:
-            scores = self._run(new)
-            self._seen.update((text, scores[row : row + 1]) for row, text in enumerate(new))
+    def _score(
+        self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: dict[Any, Scores]
+    ) -> Scores:
+        if new := [text for text in dict.fromkeys(texts) if text not in seen]:
+            scores = run(new)
+            seen.update((text, scores[row : row + 1]) for row, text in enumerate(new))
             self.queries += len(new)
-        return Scores.joined([self._seen[text] for text in texts])
+        return Scores.joined([seen[text] for text in texts])
+
+    def _encoded(self, sets: Iterable[Swaps]) -> list[Any]:
+        return self._victim.encode([self._near.edited(swaps) for swaps in sets])
 
     def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        pairs = zip(positions.tolist(), words, strict=True)
-        return self.edit_sets([self.with_swap(position, word) for position, word in pairs])
+        return self.edit_sets(list(map(self.with_swap, positions.tolist(), words)))
 
     def blanks(self, positions: Positions) -> Scores:
-        edited = self.document.edited(self.committed)
-        return self._score(self._victim.encode_blanked(edited, np.asarray(positions)))
+        texts = self._victim.encode_blanked(self._near.edited(self.committed), positions)
+        return self._score(texts, self._victim.score_encoded, self._seen)
 
     def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
-        return self._score(self._victim.encode([self.document.edited(swaps) for swaps in sets]))
+        return self._score(self._encoded(sets), self._victim.score_encoded, self._seen)
 
     def move_to(self, swaps: Swaps) -> None:
         self.current = self.edit_sets([swaps])

@@ -25,6 +25,7 @@ HIDDEN_UNITS = 128
 WEIGHTS_FILE = "model.safetensors"
 VOCABULARY_FILE = "vocabulary.json"
 _DROPOUT = 0.5
+_WORD_DROPOUT = 0.2
 
 
 class WordNetwork(nn.Module):
@@ -39,6 +40,8 @@ class WordNetwork(nn.Module):
         """Text vectors. `present` is False on padding, which must change nothing."""
 
     def forward(self, ids: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        if self.training:
+            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < _WORD_DROPOUT, UNKNOWN)
         vectors = self.pool(self.embedding(ids), present)
         return vectors, self.head(self.dropout(vectors))
 
@@ -197,3 +200,4 @@ class WordProbe(Probe):
     def move_to(self, swaps: Swaps) -> None:
         self.current = self._read(self._edited_ids(swaps))
         self.committed = dict(swaps)
+        self.queries += 1

@@ -1,0 +1,81 @@
+"""What a victim's answers reveal about one text. Each signal is computed when first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from textadv.detectors.fgws import Substituter
+from textadv.language.document import Document
+from textadv.victims.scores import Floats, log_odds, probabilities
+from textadv.victims.victim import Victim
+
+_SHARPEST = 8
+
+
+def _squashed(values: Floats) -> Floats:
+    """Linear near zero and logarithmic far from it, where one more logit says little."""
+    return np.arcsinh(values)
+
+
+class Signals:
+    def __init__(self, victim: Victim, document: Document, substituter: Substituter | None) -> None:
+        self.probe = victim.probe(document)
+        self.logits: Floats = self.probe.current.logits[0]
+        self.predicted = int(self.logits.argmax())
+        self.margin = float(log_odds(self.logits, self.predicted))
+        self._substituter = substituter
+        self._substituted: dict[float, tuple[dict[int, str], Floats]] = {}
+
+    def substituted(self, delta: float) -> tuple[dict[int, str], Floats]:
+        """The swaps that fgws makes, and the logits after them."""
+        if delta not in self._substituted:
+            assert self._substituter is not None
+            swaps = self._substituter.swaps(self.probe, delta)
+            logits = self.probe.edit_sets([swaps]).logits[0] if swaps else self.logits
+            self._substituted[delta] = swaps, logits
+        return self._substituted[delta]
+
+    def fgws(self, delta: float) -> float:
+        """The drop in the predicted class's probability."""
+        drops = probabilities(self.logits) - probabilities(self.substituted(delta)[1])
+        return float(drops[self.predicted])
+
+    @cached_property
+    def _blanked(self) -> tuple[list[int], Floats]:
+        """The words, and the margin with each one blanked."""
+        editable = self.probe.document.editable
+        positions = [position for position in range(self.probe.length) if editable[position]]
+        if not positions:
+            return [], np.zeros(0)
+        return positions, log_odds(self.probe.blanks(np.array(positions)).logits, self.predicted)
+
+    def occlusion(self) -> float:
+        """How far past the boundary one blanked word can carry the text (after Mosca et al. 2022)."""
+        return -float(self._blanked[1].min(initial=self.margin))
+
+    def confidence(self) -> float:
+        return -self.margin
+
+    def features(self, deltas: tuple[float, ...]) -> Floats:
+        """The input of `combined`. A saved detector's weights depend on this order."""
+        positions, margins = self._blanked
+        drops = self.margin - margins
+        ranked = np.sort(np.append(drops, np.zeros(_SHARPEST)))
+        for_it, against = ranked[::-1][:_SHARPEST], -ranked[:_SHARPEST]
+        values = [
+            self.margin,
+            *(self.margin - for_it[0], for_it[0], for_it[1], for_it[2:4].sum(), for_it[4:].sum()),
+            *(against[0], against[1:].sum(), drops.clip(min=0).sum(), drops.clip(max=0).sum()),
+            self.probe.length,
+        ]
+        for delta in deltas:
+            swaps, logits = self.substituted(delta)
+            margin = float(log_odds(logits, self.predicted))
+            rare = drops[np.isin(positions, list(swaps))]
+            values += [margin, self.margin - margin, self.fgws(delta), len(swaps)]
+            values += [rare.clip(min=0).sum(), rare.max(initial=0), rare.min(initial=0)]
+        return np.append(_squashed(np.array(values)), np.log(max(self.margin, 0.01)))
+
+
+def feature_count(deltas: int) -> int:
+    return 12 + 7 * deltas

@@ -1,0 +1,78 @@
+"""What runs in a worker, local or on a cluster. It loads the model once."""
+
+import dataclasses
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from typing import Any
+
+from textadv import notes
+from textadv.errors import UsageError
+from textadv.execution.local import filter_here
+from textadv.execution.tasks import RowFilter, Task
+from textadv.streams.records import Row
+from textadv.victims.loader import is_function, load_victim
+
+_loading = threading.Lock()
+_filters: dict[str, RowFilter] = {}
+_number: int | None = None
+
+
+def start_process(number: Any, quiet: bool) -> None:
+    global _number
+    with number.get_lock():
+        _number, number.value = number.value, number.value + 1
+    notes.set_quiet(quiet or _number > 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _own_device(task: Task) -> Task:
+    """Local workers take the GPUs in turn."""
+    if _number is None or task.model.device not in ("auto", "cuda") or is_function(task.model):
+        return task
+    import torch
+
+    if not (gpus := torch.cuda.device_count()):
+        return task
+    model = dataclasses.replace(task.model, device=f"cuda:{_number % gpus}")
+    return dataclasses.replace(task, model=model)
+
+
+def _filter(run: str, packed_task: bytes) -> RowFilter:
+    with _loading:
+        if run not in _filters:
+            task = _own_device(pickle.loads(packed_task))  # Made by our own parent process.
+            if len(_filters) > 1:  # A cluster outlives its runs; their models must not pile up.
+                del _filters[next(iter(_filters))]
+            _filters[run] = task.build(load_victim(task.model))
+        return _filters[run]
+
+
+def sign(run: str, packed_task: bytes) -> str:
+    return _filter(run, packed_task).signature
+
+
+def work(run: str, packed_task: bytes, rows: list[Row]) -> list[Row]:
+    """Stops short at a row that ends the run, so that the rows before it are not lost."""
+    done: list[Row] = []
+    try:
+        for row in filter_here(_filter(run, packed_task), rows):
+            done.append(row)
+    except UsageError:
+        if not done:
+            raise
+    return done
+
+
+def call(packed: bytes) -> Any:
+    function, arguments = pickle.loads(packed)
+    return function(*arguments)

@@ -1,0 +1,108 @@
+"""The functions for notebooks and programs. Rows are the commands' own, lazily in and out."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from textadv.errors import UsageError
+from textadv.options import AttackOptions, DetectOptions, InputOptions, ModelOptions
+from textadv.streams.reader import adopt_rows, read_rows
+from textadv.streams.records import Row
+
+Group = TypeVar("Group")
+Rows = Iterable[Row | str]
+
+_FILE_ONLY = {"files", "text", "input_format"}
+
+
+def _take(group: type[Group], options: dict[str, Any]) -> Group:
+    """Moves one group's keywords out of `options`."""
+    values = {}
+    for field in dataclasses.fields(group):  # type: ignore[arg-type]
+        if field.name in _FILE_ONLY or (value := options.pop(field.name, None)) is None:
+            continue
+        if isinstance(value, dict):
+            pairs = [f"{key}={item}" for key, item in value.items()]
+            value = ",".join(pairs) if field.name == "label_map" else pairs
+        elif isinstance(value, str) and field.type == Sequence[str]:
+            value = [value]
+        values[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return group(**values)
+
+
+def _no_more(options: dict[str, Any]) -> None:
+    if options:
+        raise TypeError(f"unknown option {min(options)!r}; options are named as the flags are")
+
+
+def _rows(rows: Rows, source: InputOptions) -> Iterator[Row]:
+    if isinstance(rows, str | dict | os.PathLike) or hasattr(rows, "columns"):
+        raise UsageError(
+            "rows must be a list of texts or of dictionaries; wrap one row in [], "
+            "and turn a data frame into rows with .to_dict('records')"
+        )
+    return adopt_rows(rows, source)
+
+
+def load_model(spec: Any = None, **options: Any) -> Any:
+    """Load what `-m` takes, or wrap a function or a scikit-learn pipeline.
+
+    Options: device, dtype, batch_size, classes, trust_remote_code.
+    """
+    from textadv.victims.function import FunctionVictim
+    from textadv.victims.loader import configured, load_victim
+
+    model = _take(ModelOptions, options)
+    _no_more(options)
+    if spec is None or isinstance(spec, str | os.PathLike):
+        return load_victim(dataclasses.replace(model, model=spec and os.fspath(spec)))
+    return configured(FunctionVictim(spec), model)
+
+
+def _victim(model: Any, options: dict[str, Any]) -> Any:
+    from textadv.victims.victim import Victim
+
+    if isinstance(model, Victim):
+        _no_more(options)
+        return model
+    return load_model(model, **options)
+
+
+def attack(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
+    """As `textadv attack`. `model` comes from `load_model`, or is anything that it takes."""
+    from textadv.execution.checks import with_warnings
+    from textadv.execution.local import filter_here
+    from textadv.execution.tasks import build_attacker
+
+    source, settings = _take(InputOptions, options), _take(AttackOptions, options)
+    adopted = _rows(rows, source)
+    attacker = build_attacker(_victim(model, options), settings, source.seed)
+    return map(dict, with_warnings(filter_here(attacker, adopted), "attack"))
+
+
+def detect(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
+    """As `textadv detect`. `calibrate` is a file, or clean rows."""
+    from textadv.detectors.detector import Calibration, Detector
+    from textadv.execution.local import filter_here
+    from textadv.training.calibration import prepare_calibration
+
+    clean = options.get("calibrate")
+    is_rows = clean is not None and not isinstance(clean, str | os.PathLike)
+    options |= {"calibrate": "<rows>"} if is_rows else {}
+    source, settings = _take(InputOptions, options), _take(DetectOptions, options)
+    adopted, victim = _rows(rows, source), _victim(model, options)
+    if settings.detector is not None:
+        calibration = Calibration.load(settings.detector)
+    else:
+        whole = source.whole(str(settings.calibrate))
+        clean = _rows(clean or (), whole) if is_rows else read_rows(whole)
+        calibration = prepare_calibration(settings, clean, source.seed)(victim)
+    return map(dict, filter_here(Detector(victim, calibration), adopted))
+
+
+def stats(rows: Rows) -> Row:
+    """As `textadv stats`, for one group."""
+    from textadv.evaluation.summary import summarise
+
+    return summarise(_rows(rows, InputOptions()))

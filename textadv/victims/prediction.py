@@ -1,0 +1,32 @@
+"""`predict`: a model's classes and probabilities for a row's text and its adversarial text."""
+
+from textadv.language.document import Document
+from textadv.signature import signature
+from textadv.streams.records import Row, figure, texts_to_judge
+from textadv.victims.scores import probabilities
+from textadv.victims.victim import Victim
+
+
+class Predictor:
+    key = "predict"
+
+    def __init__(self, victim: Victim) -> None:
+        self.victim = victim
+        self.signature = signature(model=victim.name, **victim.settings)
+
+    def __call__(self, row: Row) -> Row:
+        document = Document.of_row(row)
+        result: Row = {"model": self.victim.name, "gold": self.victim.classes.gold_of(row)}
+        for side, text in texts_to_judge(row).items():
+            result[side] = self._verdict(document.with_text(text))
+        return {**row, self.key: {**result, "signature": self.signature}}
+
+    def _verdict(self, document: Document) -> Row:
+        # One text a call: its neighbours in a batch would change its last digits.
+        probs = probabilities(self.victim.score([document]).logits[0])
+        names = self.victim.classes.names
+        return {
+            "label": names[probs.argmax()],
+            "prob": figure(probs.max()),
+            "probs": dict(zip(names, map(figure, probs), strict=True)),
+        }

@@ -1,0 +1,142 @@
+"""Open Hugging Face models and tokenisers: quietly, safely, and with one-line errors."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from torch import Tensor
+
+from textadv import notes
+from textadv.errors import UsageError, one_line
+from textadv.language.document import Document
+from textadv.language.words import Span
+
+_NO_LIMIT = 100_000  # Tokenisers say 1e30 when they know none.
+
+
+class Pieces(tuple[int, ...]):
+    """A text's token ids. The segment ids follow from them, and so stay out of comparisons."""
+
+    segments: Sequence[int] | None = None
+
+    @staticmethod
+    def of(ids: Sequence[int], segments: Sequence[int] | None) -> "Pieces":
+        pieces = Pieces(ids)
+        pieces.segments = segments
+        return pieces
+
+
+class Aligned(NamedTuple):
+    """Pieces, with each one's span in the text that may be edited (None for any other)."""
+
+    pieces: Pieces
+    spans: list[Span | None]
+    truncated: bool
+
+    def covering(self, span: Span) -> range:
+        """The pieces of one word."""
+        found = [i for i, s in enumerate(self.spans) if s and s[0] < span[1] and span[0] < s[1]]
+        return range(found[0], found[-1] + 1) if found else range(0)
+
+    def replaced(self, span: Span, ids: Sequence[int]) -> Pieces:
+        old, pieces, segments = self.covering(span), self.pieces, self.pieces.segments
+        if not old:
+            return pieces
+        if segments is not None:
+            middle = [segments[old.start]] * len(ids)
+            segments = [*segments[: old.start], *middle, *segments[old.stop :]]
+        return Pieces.of([*pieces[: old.start], *ids, *pieces[old.stop :]], segments)
+
+
+def open_pretrained(kind: str, name: str, trust: bool, **config: Any) -> tuple[Any, Any, list[str]]:
+    """The model, its tokeniser, and the weights that its files did not have."""
+    transformers.logging.set_verbosity_error()
+    if not notes.shows_progress():
+        transformers.logging.disable_progress_bar()
+
+    def load(**where: bool) -> tuple[Any, Any, list[str]]:
+        model, report = getattr(transformers, kind).from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **where, **config
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **where)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise OSError("it has no tokeniser files")
+        return model.eval(), tokenizer, sorted(report["missing_keys"])
+
+    try:
+        try:  # What is cached needs no network.
+            model, tokenizer, missing = load(trust_remote_code=trust, local_files_only=True)
+        except OSError:
+            model, tokenizer, missing = load(trust_remote_code=trust)
+    except Exception as error:
+        fix = "check the folder or hub id, and the network"
+        if "trust_remote_code" in str(error):
+            fix = "if you trust its code, give --trust-remote-code"
+        raise UsageError(f"cannot load the model {name}: {one_line(error)}; {fix}") from None
+    if not tokenizer.is_fast:
+        raise UsageError(f"{name} has no fast tokeniser; wrap it in a function, as -m FILE.py:NAME")
+    return model, tokenizer, missing
+
+
+class Tokeniser:
+    """A model's own tokeniser, for which `[SEP]` in a user's text is only text."""
+
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        self.original = tokenizer
+        self._lock = threading.Lock()
+        positions = getattr(model.config, "max_position_embeddings", None) or -1
+        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        if getattr(table, "padding_idx", None) is not None:  # RoBERTa counts on from its padding.
+            positions -= table.padding_idx + 1  # type: ignore[union-attr]
+        self.limit = min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT)
+        # A model with no pad token is given one that no text can hold.
+        padding = (model.config.pad_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id, 0)
+        self.padding: int = next(id_ for id_ in padding if id_ is not None)
+
+    def _call(self, documents: Sequence[Document]) -> Any:
+        halves = [
+            (d.before, d.text) if d.before else (d.text, d.after) if d.after else d.text
+            for d in documents
+        ]
+        with self._lock:
+            self.original.truncation_side = "right"
+            return self.original(
+                halves, truncation=True, max_length=self.limit, split_special_tokens=True
+            )
+
+    def _pieces(self, batch: Any) -> list[Pieces]:
+        segments = batch.get("token_type_ids") or [None] * len(batch["input_ids"])
+        return list(map(Pieces.of, batch["input_ids"], segments))
+
+    def encode(self, documents: Sequence[Document]) -> list[Pieces]:
+        return self._pieces(self._call(documents))
+
+    def align(self, document: Document) -> Aligned:
+        batch = self._call([document])
+        encoding, half = batch.encodings[0], 1 if document.before else 0
+        pairs = zip(encoding.offsets, encoding.sequence_ids, strict=True)
+        spans = [span if sequence == half else None for span, sequence in pairs]
+        return Aligned(self._pieces(batch)[0], spans, len(spans) >= self.limit)
+
+    def word_pieces(self, word: str) -> list[int]:
+        """As the word is split in the middle of a sentence."""
+        with self._lock:
+            ids: list[int] = self.original.encode(f" {word}", add_special_tokens=False)
+        return ids
+
+    def tensors(self, batch: Sequence[Pieces], device: torch.device) -> dict[str, Tensor]:
+        """Padded to the batch's longest. An empty text is one pad token."""
+        width = max(1, *map(len, batch))
+
+        def padded(rows: Sequence[Sequence[int]], filler: int) -> Tensor:
+            return torch.tensor([[*row, *[filler] * (width - len(row))] for row in rows]).to(device)
+
+        inputs = {
+            "input_ids": padded(batch, self.padding),
+            "attention_mask": padded([[1] * max(1, len(pieces)) for pieces in batch], 0),
+        }
+        if batch[0].segments is not None:
+            inputs["token_type_ids"] = padded([pieces.segments or () for pieces in batch], 0)
+        return inputs

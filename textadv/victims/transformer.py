@@ -1,0 +1,242 @@
+"""Any Hugging Face sequence classifier as a victim."""
+
+import bisect
+import copy
+import functools
+import itertools
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textadv.errors import UsageError
+from textadv.language.document import Document
+from textadv.victims.batching import Batcher
+from textadv.victims.classes import ClassNames
+from textadv.victims.neural import (
+    NeuralVictim,
+    finite_scores,
+    head_of,
+    to_numpy,
+    weights_fingerprint,
+)
+from textadv.victims.pretrained import Pieces, Tokeniser, open_pretrained
+from textadv.victims.scores import Floats, LinearHead, Positions, Scores
+from textadv.victims.victim import PlainProbe, Probe
+
+_CHECK_TEXTS = ("Good.", "A longer text, which makes the other one need some padding.")
+
+
+def load_transformer(
+    name: str, trust: bool, new_classes: ClassNames | None = None
+) -> "TransformerVictim":
+    """With `new_classes`, it is about to be fine-tuned, and may get a new head."""
+    config: dict[str, Any] = {}
+    if new_classes is not None:
+        config = {
+            "id2label": dict(enumerate(new_classes.names)),
+            "label2id": {label: index for index, label in enumerate(new_classes.names)},
+            "problem_type": "single_label_classification",
+            "ignore_mismatched_sizes": True,
+        }
+    kind = "AutoModelForSequenceClassification"
+    model, tokenizer, missing = open_pretrained(kind, name, trust, **config)
+    if missing and new_classes is None:
+        raise UsageError(
+            f"{name} is not a trained classifier (it lacks {missing[0]}); "
+            f"fine-tune it with `textadv train --arch {name}`"
+        )
+    if model.config.problem_type in ("regression", "multi_label_classification"):
+        head = "regression" if model.config.problem_type == "regression" else "multi-label"
+        raise UsageError(
+            f"{name} has a {head} head, and textadv needs one class a text; "
+            "wrap it in a function that returns class probabilities, as -m FILE.py:NAME"
+        )
+    return TransformerVictim(model, tokenizer)
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+class TransformerVictim(NeuralVictim):
+    network: Any
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        config = model.config
+        labels = [config.id2label[index] for index in range(config.num_labels)]
+        super().__init__(model, ClassNames(labels if len(labels) > 1 else (0, 1)), batch_size=32)
+        self.tokeniser = Tokeniser(tokenizer, model)
+        config.pad_token_id = self.tokeniser.padding
+        self.word_pieces = functools.lru_cache(maxsize=100_000)(self.tokeniser.word_pieces)
+        self.name = self.identity()
+        self._busy = threading.RLock()  # Hooks on a shared module must not see another's call.
+        linear = (m for m in reversed(list(model.modules())) if isinstance(m, nn.Linear))
+        self._last_layer = next((m for m in linear if m.out_features == len(labels)), None)
+        self._pads = True
+        self.score_roughly = Batcher(self._run_roughly, self.score_encoded.size)
+        self._check()
+
+    def _check(self) -> None:
+        """Trust the last layer, and padding, only if they reproduce the model's own logits."""
+        texts = self.encode([Document(text) for text in _CHECK_TEXTS])
+        together, alone = self.run(texts), self.run(texts[:1])
+        self._pads = np.allclose(together.logits[:1], alone.logits, atol=1e-3)
+        self.weights_changed()
+        vector = alone.vectors[0]
+        fits = vector.shape == self.head.weight.shape[1:]
+        if not fits or not np.allclose(self.head.logits(vector), alone.logits[0], atol=1e-3):
+            self._last_layer = None
+        self.settings["vector"] = None if self._last_layer else "logits"
+        self.weights_changed()
+
+    def set_batch_size(self, size: int) -> None:
+        self.score_encoded.size = self.score_roughly.size = size
+
+    def identity(self) -> str:
+        return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
+
+    def limit_length(self, tokens: int | None) -> None:
+        self.tokeniser.limit = min(self.tokeniser.limit, tokens or self.tokeniser.limit)
+
+    def weights_changed(self) -> None:
+        self.__dict__.pop("_rough_network", None)
+        if self._last_layer is None:
+            self.head = LinearHead.identity(len(self.classes))
+            return
+        self.head = head_of(self._last_layer)
+        if self._last_layer.out_features == 1:
+            weight, bias = self.head.weight, self.head.bias
+            self.head = LinearHead(np.vstack([0 * weight, weight]), np.append(0, bias))
+
+    def encode(self, documents: Sequence[Document]) -> list[Pieces]:
+        return self.tokeniser.encode(documents)
+
+    def encode_blanked(self, document: Document, positions: Positions) -> list[Pieces]:
+        unknown = self.tokeniser.original.unk_token_id
+        if unknown is None or unknown == self.tokeniser.padding:
+            return self.encode([document.without(position) for position in positions.tolist()])
+        aligned = self.tokeniser.align(document)
+        return [aligned.replaced(document.spans[p], [unknown]) for p in positions.tolist()]
+
+    def visible_words(self, document: Document) -> int:
+        aligned = self.tokeniser.align(document)
+        if not aligned.truncated:
+            return len(document.spans)
+        end = max((span[1] for span in aligned.spans if span), default=0)
+        return bisect.bisect_right(document.spans, end, key=lambda span: span[1])
+
+    def _logits(self, network: Any, batch: Sequence[Pieces]) -> Tensor:
+        logits: Tensor = network(**self.tokeniser.tensors(batch, self.device)).logits
+        # The softmax of (0, z) is the sigmoid of z.
+        return nn.functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
+
+    def forward(self, batch: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        if not self._pads and len(set(map(len, batch))) > 1:
+            parts = [self.forward(list(alike)) for _, alike in itertools.groupby(batch, len)]
+            return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
+        if self._last_layer is None:
+            logits = self._logits(self.network, batch)
+            return logits, logits
+        inputs: list[Tensor] = []
+        with self._busy, self._last_layer.register_forward_pre_hook(lambda _, x: inputs.extend(x)):
+            logits = self._logits(self.network, batch)
+        vectors = inputs[-1] if inputs else logits
+        if vectors.ndim == 3:  # A decoder scores every position, and keeps the last.
+            vectors = vectors[range(len(batch)), [len(pieces) - 1 for pieces in batch]]
+        return vectors, logits
+
+    @property
+    def can_be_rough(self) -> bool:
+        return self._pads and not self.settings.get("dtype") and _has_fast_bfloat16(self.device)
+
+    @functools.cached_property
+    def _rough_network(self) -> nn.Module:
+        """A copy whose matrix products are in bfloat16; sums and norms keep full precision."""
+        with self._busy:
+            network: nn.Module = copy.deepcopy(self.network).requires_grad_(False)
+        for module in network.modules():
+            if isinstance(module, nn.Linear):
+                module.bfloat16()
+        return network
+
+    def _run_roughly(self, batch: Sequence[Pieces]) -> Scores:
+        network = self._rough_network
+        with self._busy, torch.no_grad(), torch.autocast(self.device.type, torch.bfloat16):
+            logits = self._logits(network, batch)
+        return finite_scores(logits, logits)
+
+    def gradient(self, pieces: Pieces, weights: Floats) -> Tensor:
+        """Of `weights @ logits`, by each piece's embedding."""
+        embedded: list[Tensor] = []
+
+        def watch(module: nn.Module, ids: object, output: Tensor) -> Tensor:
+            embedded.append(output.detach().requires_grad_())
+            return embedded[-1]
+
+        rough = self.can_be_rough
+        network = self._rough_network if rough else self.network
+        with (
+            self._busy,
+            network.get_input_embeddings().register_forward_hook(watch),
+            torch.enable_grad(),
+            torch.autocast(self.device.type, torch.bfloat16, enabled=rough),
+        ):
+            logits = self._logits(network, [pieces])[0].float()
+        # An encoder-decoder embeds the text twice; the encoder comes first.
+        return torch.autograd.grad(logits @ logits.new_tensor(weights), embedded[0])[0][0]
+
+    def probe(self, document: Document) -> Probe:
+        return TransformerProbe(self, document)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        self.tokeniser.original.model_max_length = self.tokeniser.limit
+        if self.network.config.num_labels > 1:
+            self.network.config.id2label = dict(enumerate(self.classes.names))
+            self.network.config.label2id = {n: i for i, n in enumerate(self.classes.names)}
+        self.network.save_pretrained(folder)
+        self.tokeniser.original.save_pretrained(folder)
+        return {"arch": "transformer"}
+
+
+class TransformerProbe(PlainProbe):
+    has_gradient = True
+    _victim: TransformerVictim
+
+    def __init__(self, victim: TransformerVictim, document: Document) -> None:
+        super().__init__(victim, document)
+        self._roughly_seen: dict[Pieces, Scores] = {}
+
+    def rough_swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        if not self._victim.can_be_rough:
+            return self.swaps(positions, words)
+        texts = self._encoded(map(self.with_swap, positions.tolist(), words))
+        for text in self._seen.keys() & texts:
+            self._roughly_seen[text] = Scores(self._seen[text].logits, self._seen[text].logits)
+        return self._score(texts, self._victim.score_roughly, self._roughly_seen)
+
+    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
+        victim, edited = self._victim, self._near.edited(self.committed)
+        aligned = victim.tokeniser.align(edited)
+        gradient = victim.gradient(aligned.pieces, weights)
+        self.queries += 2
+        table = victim.network.get_input_embeddings().weight.detach()
+
+        def means(groups: Sequence[Sequence[int]], rows: Tensor) -> Tensor:
+            flat = torch.tensor(list(itertools.chain(*groups)), dtype=torch.long)
+            starts = torch.tensor([0, *itertools.accumulate(map(len, groups[:-1]))])
+            return nn.functional.embedding_bag(flat.to(rows.device), rows, starts.to(rows.device))
+
+        # All of a word's pieces move together, from their mean to the mean of the new word's.
+        spots, spot_of = np.unique(positions, return_inverse=True)
+        old = [aligned.covering(edited.spans[position]) for position in spots.tolist()]
+        pull = means(old, gradient) * gradient.new_tensor([len(pieces) for pieces in old])[:, None]
+        start = means([[aligned.pieces[index] for index in pieces] for pieces in old], table)
+        end = means([victim.word_pieces(word) for word in words], table)
+        return to_numpy(((end - start[spot_of]) * pull[spot_of]).sum(1))
