@@ -15,9 +15,10 @@ def signature(**settings: object) -> str:
     return "|".join(parts)
 
 
-def setting(signed: str, name: str) -> str | None:
-    """One setting back out of a signature."""
-    return dict(part.partition(":")[::2] for part in signed.split("|")).get(name)
+def settings_of(signed: str) -> dict[str, str]:
+    """An imported run's signature is its tool's name alone, which stands for the method."""
+    pairs = (part.partition(":") for part in signed.split("|"))
+    return dict((name, value) if colon else ("method", name) for name, colon, value in pairs)
 
 
 def fingerprint(*contents: bytes | memoryview) -> str:

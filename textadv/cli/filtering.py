@@ -12,7 +12,7 @@ from textadv.execution import pools
 from textadv.execution.checks import with_warnings
 from textadv.execution.tasks import Task
 from textadv.options import DEFAULT_MODEL, InputOptions, ModelOptions, OutputOptions, WorkerOptions
-from textadv.signature import setting
+from textadv.signature import settings_of
 from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
@@ -69,7 +69,7 @@ def run_filter(
     tally = ErrorTally(output.max_errors)
     with pools.start(task, workers, victim) as running:
         if is_default:
-            default = str(setting(running.signature, "model"))
+            default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
         if output.resume:
             tally.count = skip_finished(rows, output.output, key, running.signature)

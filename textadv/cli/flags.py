@@ -70,6 +70,9 @@ _FLAGS: dict[str, Any] = {
     "adversarial": _option(None, "Add each epoch's successful attacks.", "--adversarial"),
     "attack_sample": _option("N", "Attack only N training rows an epoch."),
 }
+By = Annotated[
+    list[str] | None, _option("DOTTED.PATH", "Group the rows by this field; may be repeated.")
+]
 _QUIET = _option(None, "No progress or notes; errors still show.", "-q", "--quiet")
 _FLAG_TYPES: dict[Any, Any] = {
     Sequence[str]: list[str] | None,

@@ -6,7 +6,7 @@ from textadv.options import InputOptions, OutputOptions
 def freq_table(source: InputOptions, output: OutputOptions) -> None:
     """Count words, most frequent first. Given such tables, merge them."""
     from textadv.cli.inputs import read_input
-    from textadv.language.frequencies import count_words, is_count_row, table_rows
+    from textadv.language.frequencies import add_counts, is_count_row, table_rows
     from textadv.notes import progress
     from textadv.streams.fields import Fields
     from textadv.streams.reader import input_paths
@@ -16,7 +16,7 @@ def freq_table(source: InputOptions, output: OutputOptions) -> None:
     refuse_overwriting(output.output, input_paths(source))
     counts: Counter[str] = Counter()
     tally = ErrorTally(output.max_errors)
-    for _ in tally.watch(count_words(progress(rows, "counting"), counts)):
-        pass
+    for row in add_counts(progress(rows, "counting"), counts):
+        tally.see(row)
     write_rows(map(Fields(source).tagged, table_rows(counts)), output.output)
     tally.check()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from textadv import notes
-from textadv.cli import attack, detect, freq_table, predict, train
+from textadv.cli import attack, detect, fetch, freq_table, predict, report, stats, survey, train
 from textadv.cli.flags import command
 from textadv.errors import TextadvError
 from textadv.version import VERSION
@@ -45,7 +45,13 @@ app.command()(command(predict.predict))
 app.command()(command(attack.attack))
 app.command()(command(freq_table.freq_table, without=["resume"]))
 app.command()(command(detect.detect))
-#MORE
+app.command()(command(stats.stats, without=["resume"]))
+app.command()(command(report.report, without=["resume"]))
+app.command()(command(fetch.fetch))
+survey_app = typer.Typer(help="The paper's human study.", no_args_is_help=True)
+survey_app.command()(command(survey.export, without=["resume"]))
+survey_app.command()(command(survey.score, without=["resume"]))
+app.add_typer(survey_app, name="survey")
 
 
 def main() -> None:

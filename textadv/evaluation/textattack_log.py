@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from textadv.errors import RowError
-from textadv.language.words import tokenise
+from textadv.language.words import count_words
 from textadv.streams.records import Row, figure, label_name
 
 _COLUMNS = {
@@ -76,7 +76,7 @@ def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
         "before": verdict("original"),
         "after": None if adversarial is None else verdict("perturbed"),
         "edits": [] if adversarial is None else _edits(text, adversarial),
-        "words": len(tokenise(text)[0]),
+        "words": count_words(text),
         "queries": int(float(record["num_queries"])),
         "truncated": None,
         "signature": "textattack",

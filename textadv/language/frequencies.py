@@ -22,7 +22,7 @@ def _entry(row: object) -> tuple[str, int]:
     return fold(word), int(count)
 
 
-def count_words(rows: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
+def add_counts(rows: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
     """Add texts and tables to `counts`. Yields the error rows."""
     for row in rows:
         if "error" in row:

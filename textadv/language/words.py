@@ -54,6 +54,10 @@ def words_of(text: str) -> list[str]:
     return [fold(match[0]) for match in _TOKEN.finditer(text) if match.lastindex != _MARKUP]
 
 
+def count_words(text: str) -> int:
+    return sum(match.lastindex != _MARKUP for match in _TOKEN.finditer(text))
+
+
 def is_one_word(text: str) -> bool:
     """Whether this could take a word's place and still be one word."""
     match = _TOKEN.fullmatch(text) and _TOKEN.match(text + ".")

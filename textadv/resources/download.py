@@ -32,9 +32,8 @@ def cache_folder() -> Path:
     return folder
 
 
-def download(url: str, sha256: str | None = None) -> Path:
-    """The cached file. `$TEXTADV_MIRROR` names a server that has each file under its own name."""
-    name = url.rpartition("/")[2]
+def download(url: str, name: str, sha256: str | None = None) -> Path:
+    """The cached file. `$TEXTADV_MIRROR` names a server that has each file under `name`."""
     path = cache_folder() / "downloads" / name
     if path.exists():
         return path

@@ -114,7 +114,7 @@ class Fields:
         name = f"input_{key}"
         while name in record:
             name = f"input_{name}"
-        if key not in self._moved:
+        if key in (*_OUR_KEYS, "tags") and key not in self._moved:
             self._moved.add(key)
             note(f"the input's column {key!r} is now {name!r}, as textadv uses that name")
         return name

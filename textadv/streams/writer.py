@@ -22,12 +22,14 @@ class ErrorTally:
         self.count = 0
         self._allowed = allowed
 
+    def see(self, row: Row) -> Row:
+        if isinstance(row, FreshErrorRow):
+            self.count += 1
+            notes.complain(describe_error(row))
+        return row
+
     def watch(self, rows: Iterable[Row]) -> Iterator[Row]:
-        for row in rows:
-            if isinstance(row, FreshErrorRow):
-                self.count += 1
-                notes.complain(describe_error(row))
-            yield row
+        return map(self.see, rows)
 
     def check(self) -> None:
         if self.count > self._allowed:

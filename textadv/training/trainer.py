@@ -32,7 +32,7 @@ class Recipe(NamedTuple):
     batch_size: int
 
 
-_WORD_RECIPE = Recipe(epochs=5, lr=1e-3, batch_size=64)
+_WORD_RECIPE = Recipe(epochs=5, lr=2e-3, batch_size=64)
 _TRANSFORMER_RECIPE = Recipe(epochs=3, lr=3e-5, batch_size=16)
 _MAX_LENGTH = 600
 _VOCABULARY_SIZE = 60_000

@@ -1,0 +1,61 @@
+# make demo | test | lint | victims | paper | bench. Each sets up what it needs, in .venv.
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: demo install test lint victims
+
+PYTHON ?= python3
+RUNS ?= runs
+# Laid out as `textadv fetch -o DIR` writes it. What is missing there is fetched.
+DATA ?= $(RUNS)/data
+GLOVE ?= $(or $(firstword $(wildcard $(DATA)/glove/glove.6B.100d*)),$(DATA)/glove/glove.6B.100d.txt.gz)
+
+TEXTADV := .venv/bin/textadv
+INSTALLED := .venv/installed
+DEVELOPING := .venv/developing
+VICTIMS := imdb-cnn imdb-lstm ag_news-cnn ag_news-lstm
+data_of = $(word 1,$(subst -, ,$1))
+arch_of = $(word 2,$(subst -, ,$1))
+
+demo: $(INSTALLED)
+	$(TEXTADV) attack --method steepest fixtures/demo.txt \
+	  | $(TEXTADV) detect -q --method occlusion --calibrate fixtures/reviews.jsonl \
+	  | $(TEXTADV) report
+
+install: $(INSTALLED)
+
+test: $(DEVELOPING)
+	$(TEXTADV) fetch wordnet
+	.venv/bin/python -m pytest -q -n 2
+
+lint: $(DEVELOPING)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+$(INSTALLED): setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install -q -c constraints.txt -e .
+	@touch $@
+
+$(DEVELOPING): $(INSTALLED)
+	.venv/bin/python -m pip install -q -c constraints.txt -e '.[dev,dask,parquet]'
+	@touch $@
+
+victims: $(VICTIMS:%=$(RUNS)/%/textadv.json)
+
+.SECONDEXPANSION:
+$(VICTIMS:%=$(RUNS)/%/textadv.json): $(RUNS)/%/textadv.json: \
+    | $(DATA)/$$(call data_of,$$*)/train.jsonl.gz $(GLOVE) $(INSTALLED)
+	$(TEXTADV) train $(DATA)/$(call data_of,$*)/train.jsonl.gz \
+	  --arch $(call arch_of,$*) --vectors $(GLOVE) -o $(@D)
+
+$(DATA)/%/train.jsonl.gz $(DATA)/%/test.jsonl.gz: | $(INSTALLED)
+	$(TEXTADV) fetch $(subst _,-,$*) -o $(DATA)
+
+$(DATA)/glove/glove.6B.100d.txt.gz: | $(INSTALLED)
+	$(TEXTADV) fetch glove -o $(DATA)
+
+-include bin/paper.mk bin/bench.mk

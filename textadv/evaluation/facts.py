@@ -1,0 +1,86 @@
+"""What one row contributes to each figure. The definitions of the metrics are here, once."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from textadv.errors import RowError
+from textadv.language.words import count_words
+from textadv.streams.records import RESULT_KEYS, Row, is_correct, label_name
+
+STATUSES = ("success", "failed", "undecided", "skipped")
+RATES_OF = {
+    "attack": ("accuracy", "success_rate", "robust_accuracy"),
+    "detect": ("flagged_rate", "tpr", "fpr", "restored_accuracy"),
+    "predict": ("accuracy", "transfer_rate"),
+}
+MEANS = ("replaced_rate", "mean_edits", "mean_queries")
+
+
+@dataclass(slots=True)
+class Facts:
+    """A metric is absent where the row is not in its denominator."""
+
+    is_error: bool = False
+    label: str | None = None
+    words: int | None = None
+    status: str | None = None
+    reason: str | None = None
+    metrics: dict[str, Any] = field(default_factory=dict)
+    scores: tuple[float, float] | None = None  # The detector's, for original and adversarial.
+    signatures: dict[str, str] = field(default_factory=dict)
+
+
+def is_train_row(row: Row) -> bool:
+    return "text" not in row and isinstance(row.get("train"), dict)
+
+
+def facts_of(row: Row) -> Facts:
+    if "error" in row:
+        return Facts(is_error=True, metrics={"robust_accuracy": False})
+    try:
+        return _read(row)
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise RowError(
+            f"the row's results are damaged ({type(error).__name__}: {error}); make them again"
+        ) from None
+
+
+def _read(row: Row) -> Facts:
+    facts = Facts(signatures={key: str(row[key]["signature"]) for key in RESULT_KEYS if key in row})
+    if "text" not in row:
+        return facts
+    attack, detect, predict = row.get("attack"), row.get("detect"), row.get("predict")
+    metrics = facts.metrics
+    if row.get("label") is not None:
+        facts.label = label_name((attack or predict or detect or {}).get("gold") or row["label"])
+        if judge := attack or predict:
+            metrics["accuracy"] = is_correct(judge)
+    facts.words = int(attack["words"]) if attack else count_words(row["text"])
+    if attack:
+        facts.status = status = STATUSES[STATUSES.index(attack["status"])]
+        facts.reason = attack["reason"] and str(attack["reason"])
+        if facts.label is not None:
+            metrics["robust_accuracy"] = status == "failed"
+        if status != "skipped":
+            metrics["success_rate"] = status == "success"
+            metrics["mean_queries"] = float(attack["queries"])
+        if status == "success":
+            metrics["mean_edits"] = len(attack["edits"])
+            metrics["replaced_rate"] = len(attack["edits"]) / max(1, facts.words)
+    if detect:
+        original = detect["original"]
+        metrics["flagged_rate"] = bool(original["flagged"])
+        if adversarial := detect.get("adversarial"):
+            facts.scores = float(original["score"]), float(adversarial["score"])
+            metrics["tpr"], metrics["fpr"] = bool(adversarial["flagged"]), bool(original["flagged"])
+            metrics["restored_accuracy"] = adversarial["restored"] == _truth(detect, row["attack"])
+    if predict and "adversarial" in predict:
+        truth = _truth(predict, row["attack"])
+        if predict["original"]["label"].casefold() == truth.casefold():
+            metrics["transfer_rate"] = predict["adversarial"]["label"] != predict["original"]["label"]
+    return facts
+
+
+def _truth(result: Row, attack: Row) -> str:
+    """Without a label, the class that was attacked stands for the true one."""
+    return str(result["gold"] or attack["gold"])

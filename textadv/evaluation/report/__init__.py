@@ -1,0 +1,1 @@
+"""Reports for people: in a terminal, in Markdown and in HTML."""

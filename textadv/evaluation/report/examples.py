@@ -1,0 +1,120 @@
+"""One row, laid out for reading. Every format shows these same parts."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from textadv.errors import RowError
+from textadv.language.document import all_changes
+from textadv.streams.records import Row, describe_error
+
+_CONTEXT = 160  # Characters kept on either side of a swap when a text is shortened.
+
+
+class Piece(NamedTuple):
+    text: str
+    new: str | None = None  # What replaced it, if anything did.
+
+
+class Step(NamedTuple):
+    """A line of the paper's Table 1."""
+
+    swap: str
+    distance: str
+    gold_prob: str
+
+
+@dataclass
+class Example:
+    id: str
+    status: str
+    verdict: str = ""
+    pieces: list[Piece] = field(default_factory=list)
+    gold: str = ""
+    steps: list[Step] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    distances: list[float] = field(default_factory=list)
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return "–" if value is None else f"{100 * value:.{digits}f}%"
+
+
+def _distance(value: float | None) -> str:
+    return "–" if value is None else f"{value:+.2f}"
+
+
+def _verdict(verdict: Row) -> str:
+    prob = "" if verdict["prob"] is None else f" {percent(verdict['prob'])}"
+    return f"{verdict['label']}{prob}"
+
+
+def _pieces(row: Row, longest: int) -> list[Piece]:
+    text, pieces, cursor = row["text"], [], 0
+    for change in all_changes(row.get("attack", {}).get("edits", [])):
+        start, end = change["start"], change["end"]
+        if start < cursor or text[start:end] != change["old"]:
+            raise ValueError("its edits do not fit its text")
+        pieces += [Piece(text[cursor:start]), Piece(change["old"], str(change["new"]))]
+        cursor = end
+    pieces.append(Piece(text[cursor:]))
+    if len(text) > longest:
+        for index, (stretch, new) in enumerate(pieces):
+            if new is None and len(stretch) > 3 * _CONTEXT:
+                head, tail = stretch[:_CONTEXT].rsplit(" ", 1)[0], stretch[-_CONTEXT:].split(" ", 1)[-1]
+                pieces[index] = Piece(f"{head} […] {tail}")
+    if row.get("text_before"):
+        pieces.insert(0, Piece(f"{row['text_before'][:longest]} ‖ "))
+    if row.get("text_after"):
+        pieces.append(Piece(f" ‖ {row['text_after'][:longest]}"))
+    return pieces
+
+
+def example_of(row: Row, longest: int) -> Example:
+    """A text of more than `longest` characters is shown only around its swaps."""
+    if "error" in row:
+        return Example(str(row.get("id")), "error", describe_error(row))
+    try:
+        example = Example(str(row["id"]), "text", pieces=_pieces(row, longest))
+        if "attack" in row:
+            _add_attack(example, row["attack"])
+        if "predict" in row:
+            _add_prediction(example, row["predict"])
+        if "detect" in row:
+            _add_detection(example, row["detect"])
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise RowError(f"the row's results are damaged ({error}); make them again") from None
+    return example
+
+
+def _add_attack(example: Example, attack: Row) -> None:
+    example.status, example.gold = attack["status"], str(attack["gold"])
+    before = attack["before"]
+    if attack["status"] != "success":
+        example.verdict = f"{_verdict(before)} ({attack['reason']})"
+        return
+    example.verdict = f"{_verdict(before)} → {_verdict(attack['after'])}"
+    example.steps = [Step("(original)", _distance(before["distance"]), percent(before["prob"]))]
+    example.steps += [
+        Step(f"{e['old']} → {e['new']}", _distance(e["distance"]), percent(e["gold_prob"]))
+        for e in attack["edits"]
+    ]
+    distances = [before["distance"], *(edit["distance"] for edit in attack["edits"])]
+    example.distances = [] if None in distances else list(map(float, distances))
+
+
+def _add_prediction(example: Example, predict: Row) -> None:
+    said = " → ".join(_verdict(predict[s]) for s in ("original", "adversarial") if s in predict)
+    if example.status == "text":
+        example.status, example.verdict = "predicted", said
+    else:
+        example.remarks.append(f"{predict['model']} says {said}")
+
+
+def _add_detection(example: Example, detect: Row) -> None:
+    for side in (side for side in ("original", "adversarial") if side in detect):
+        found = detect[side]
+        outcome = f"flagged, restored to {found['restored']}" if found["flagged"] else "not flagged"
+        scores = f"score {found['score']:.2f}, threshold {detect['threshold']:.2f}"
+        example.remarks.append(f"{side} text: {outcome} ({scores})")
+    if example.status in ("text", "predicted"):
+        example.status = "flagged" if detect["original"]["flagged"] else "clean"

@@ -1,0 +1,134 @@
+"""A report's rows, gathered run by run in bounded memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from textadv.errors import RowError
+from textadv.evaluation.facts import Facts, facts_of
+from textadv.evaluation.groups import group_of, warn_of_empty_paths
+from textadv.evaluation.report.examples import Example, example_of
+from textadv.evaluation.summary import Summary, warn_if_misleading
+from textadv.signature import settings_of
+from textadv.streams.records import RESULT_KEYS, Row, error_row, to_json
+from textadv.streams.sampling import Reservoir
+
+MOST_EXAMPLES = 400
+_LONGEST_TEXT = 1200
+_TRAIN_FIGURES = ("loss", "accuracy", "success_rate", "replaced_rate")
+
+
+class Run:
+    def __init__(self, traits: dict[str, str], seed: int) -> None:
+        self.traits = traits  # What may tell it from other runs.
+        self.summary = Summary()
+        self.examples: Reservoir[Example] = Reservoir(MOST_EXAMPLES, seed)
+        self.edit_counts: Counter[int] = Counter()
+        self.swaps: Counter[tuple[str, str]] = Counter()
+        self.flips: Counter[tuple[str, str]] = Counter()
+        self.epochs: list[Row] = []
+
+    @cached_property
+    def figures(self) -> Row:
+        return self.summary.figures()
+
+    def has(self, key: str) -> bool:
+        return key in self.summary.signatures
+
+    def add(self, row: Row, facts: Facts, example: Example | None) -> None:
+        self.summary.add(facts)
+        if example is None:
+            self.epochs.append(row["train"])
+        elif example.status != "text":
+            self.examples.offer(example)
+        if facts.status == "success":
+            attack = row["attack"]
+            self.edit_counts[len(attack["edits"])] += 1
+            self.swaps.update((e["old"].lower(), str(e["new"]).lower()) for e in attack["edits"])
+            self.flips[str(attack["gold"]), str(attack["after"]["label"])] += 1
+
+
+class Runs:
+    """Without `--by`, a run is the rows that share their signatures and their tags."""
+
+    def __init__(self, by: Sequence[str], seed: int) -> None:
+        self._by, self._seed = by, seed
+        self._runs: dict[bytes, Run] = {}
+        self._groups: list[Row] = []
+        self._latest: Run | None = None
+        self._early_errors: list[tuple[Row, Facts, Example | None]] = []
+
+    def gather(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Example | None]]:
+        for row in rows:
+            try:
+                facts, example = facts_of(row), _example(row)
+            except RowError as error:
+                row = error_row(row, str(error))
+                facts, example = facts_of(row), _example(row)
+            # An error row has no signature, so it counts with the run that it stands in.
+            run = self._latest if facts.is_error else self._run_of(row, facts)
+            self._early_errors.append((row, facts, example))
+            if run is not None:
+                self._settle(run)
+            yield row, example
+
+    def _settle(self, run: Run) -> None:
+        while self._early_errors:
+            run.add(*self._early_errors.pop(0))
+        self._latest = run
+
+    def _run_of(self, row: Row, facts: Facts) -> Run:
+        tags = row["tags"] if isinstance(row.get("tags"), dict) else {}
+        key, values = group_of(row, self._by)
+        key = key if self._by else to_json([tags, facts.signatures])
+        if key not in self._runs:
+            traits = {path.removeprefix("tags."): _shown(value) for path, value in values.items()}
+            if not self._by:
+                traits = {name: _shown(value) for name, value in tags.items()}
+                for result in (key for key in RESULT_KEYS if key in facts.signatures):
+                    for name, value in settings_of(facts.signatures[result]).items():
+                        taken = traits.setdefault(name, value) != value
+                        traits |= {f"{result} {name}": value} if taken else {}
+            self._groups.append(values)
+            self._runs[key] = Run(traits, self._seed)
+        return self._runs[key]
+
+    def finish(self) -> list[Run]:
+        if not self._runs:
+            self._settle(self._runs.setdefault(b"", Run({}, self._seed)))
+        warn_of_empty_paths(self._by, self._groups)
+        warn_if_misleading(run.summary for run in self._runs.values())
+        return list(self._runs.values())
+
+
+def _example(row: Row) -> Example | None:
+    if "text" in row or "error" in row:
+        return example_of(row, _LONGEST_TEXT)
+    figures = [row["train"].get(name) or 0 for name in _TRAIN_FIGURES]
+    if not all(isinstance(value, int | float) for value in [row["train"].get("epoch"), *figures]):
+        raise RowError("the row's results are damaged (a figure is no number); make them again")
+    return None
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else "–" if value is None else to_json(value).decode()
+
+
+def telling_traits(runs: Sequence[Run]) -> list[str]:
+    """The first traits that are enough to tell these runs apart, the users' own tags first."""
+    names = list(dict.fromkeys(name for run in runs for name in run.traits))
+    names.sort(key=lambda name: name in ("model", "start", "textadv"))  # Hashes read worst.
+    chosen: list[str] = []
+
+    def kinds(traits: Sequence[str]) -> int:
+        return len({tuple(map(run.traits.get, traits)) for run in runs})
+
+    for name in names:
+        if kinds([*chosen, name]) > kinds(chosen):
+            chosen.append(name)
+    return chosen or [name for name in ("method", "model") if name in names] or names[:1]
+
+
+def names_of(runs: Sequence[Run]) -> list[str]:
+    traits = telling_traits(runs)
+    return [" · ".join(run.traits.get(t, "–") for t in traits) or "all rows" for run in runs]
