@@ -31,6 +31,7 @@ setup(
         "safetensors>=0.4",
         "scikit-learn>=1.5",
         "scipy>=1.13",
+        "textblob>=0.18",
         "torch>=2.6,<3",
         "transformers>=5,<6",
         "typer>=0.16",

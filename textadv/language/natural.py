@@ -1,0 +1,104 @@
+"""`--synonyms natural`: swaps that keep the part of speech, the inflection and the sense."""
+
+import functools
+from collections.abc import Container, Sequence
+from typing import Any
+
+from textadv.language import function_words as closed
+from textadv.language.document import Document
+from textadv.language.lexicon import open_lexicon
+from textadv.language.synonyms import Words
+
+# A text with fewer words that have close synonyms is also offered the merely likely ones.
+_ENOUGH_WORDS = 12
+_SENTENCE_ENDS = frozenset(["", ".", "!", "?", "...", ":"])
+_QUOTES = frozenset("\"'“‘([*")
+_NO_ENTRY: dict[str, Any] = {"close": {}, "likely": {}, "usual": "", "possible": ""}
+_COMPLEMENTS = (closed.PREPOSITIONS - {"in"}) | {"that"}
+
+
+class NaturalSynonyms:
+    name = "natural"
+    agrees = True
+
+    def __init__(self, vocabulary: Container[str] | None) -> None:
+        self._vocabulary = vocabulary
+        self._look_up = functools.lru_cache(maxsize=200_000)(open_lexicon().get)
+
+    def _entry(self, word: str) -> dict[str, Any]:
+        return self._look_up(word) or _NO_ENTRY
+
+    def at(self, document: Document, positions: Sequence[int]) -> list[Words]:
+        entries = [self._entry(document.words[position]) for position in positions]
+        kinds = [
+            self._kinds(document, position) if entry["close"] or entry["likely"] else ""
+            for position, entry in zip(positions, entries, strict=True)
+        ]
+
+        def offered(*tiers: str) -> list[Words]:
+            return [
+                self._known({w for t in tiers for k in fitting for w in entry[t].get(k, ())})
+                for entry, fitting in zip(entries, kinds, strict=True)
+            ]
+
+        close = offered("close")
+        return close if sum(map(bool, close)) >= _ENOUGH_WORDS else offered("close", "likely")
+
+    def _known(self, words: set[str]) -> Words:
+        known = self._vocabulary
+        return tuple(sorted(word for word in words if known is None or word in known))
+
+    def _kinds(self, document: Document, position: int) -> str:
+        """The thesaurus's kinds of word that fit here; none if the word must be left alone."""
+        words = document.words
+        word = words[position]
+        before = words[position - 1] if position else ""
+        after = words[position + 1] if position + 1 < len(words) else ""
+        phrases = f"{before} {word}", f"{word} {after}"
+        if any(p in closed.SET_PHRASES or self._look_up(p) for p in phrases):
+            return ""
+        # In quotes a word is mentioned or is a title, and its a or an is out of reach.
+        if before in _QUOTES or "-" in (before, after) or _is_name(document, position):
+            return ""
+        pos = self._part_of_speech(word, before, after)
+        if pos == "v":
+            has_object = after in closed.DETERMINERS or after in closed.OBJECTS
+            return "v" if has_object and after != "that" else "" if has_object else "i"
+        if pos == "a" and after in _COMPLEMENTS:  # Good at, but not decent at.
+            return ""
+        return "nm" if pos == "n" else pos
+
+    def _part_of_speech(self, word: str, before: str, after: str) -> str:
+        """A word's usual part of speech, unless its neighbours say otherwise; none if in doubt."""
+        entry, previous, following = self._entry(word), self._entry(before), self._entry(after)
+        usual, possible = entry["usual"], entry["possible"]
+        if len(possible) == 1:
+            return str(possible)
+        has_object = after in closed.DETERMINERS or after in closed.OBJECTS
+        modifies = after not in closed.FUNCTION_WORDS and following["usual"] in ("n", "a")
+        if "v" in possible and (before in closed.SUBJECTS or before in closed.MODALS):
+            return "v" if usual == "v" or has_object or before in closed.SUBJECTS else ""
+        if "a" in possible and not has_object:
+            if before in closed.DEGREES or (usual == "a" and modifies):
+                return "a"
+            if before in closed.ARTICLES and modifies and usual == "v":
+                return "a"
+        if before in closed.ARTICLES or (previous["usual"] == "a" and usual != "a"):
+            return "n" if "n" in possible and not modifies else ""
+        if usual == "v" and before in closed.LINKING_VERBS and not has_object:
+            return "a" if "a" in possible and before not in closed.FORMS_OF_BE else ""
+        if usual == "a" and (before in closed.PREPOSITIONS or ("v" in possible and has_object)):
+            return ""
+        if usual == "n" and "v" in possible and has_object and previous["usual"] == "r":
+            return "v"
+        return str(usual)
+
+
+def _is_name(document: Document, position: int) -> bool:
+    """A capital in mid-sentence, or at its start when the next word has one too."""
+    if not document.written(position).istitle():
+        return False
+    if position and document.words[position - 1] not in _SENTENCE_ENDS:
+        return True
+    is_last = position + 1 == len(document.words)
+    return not is_last and document.written(position + 1).istitle() and document.words[position + 1] != "i"
