@@ -1,6 +1,7 @@
 """Words as spans of the user's string, split by the Penn Treebank conventions."""
 
-import regex
+import functools
+import re
 
 _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w-])"
 # Treebank splits these in two: can|not, gon|na.
@@ -8,11 +9,12 @@ _FUSED_HEAD = r"(?:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:gim|lem)(?=me
 _FUSED_TAIL = r"(?:(?<=\bcan)not|(?<=\b(?:gon|wan))na|(?<=\bgot)ta|(?<=\b(?:gim|lem))me)\b"
 _TITLE = r"(?:mrs?|ms|dr|st|jr|sr|vs|inc|corp|ltd)\."
 
-# The groups are: 1 a plain word, 2 a word that may be edited, 3 markup, which is no word at all.
+# Groups 1 and 2 are words that may be edited, and group 3 is markup, which is no word at all.
+# The first two lines are short cuts for the commonest tokens.
 # Every repeat is bounded or possessive, so that time stays linear in the text's length.
-_TOKEN = regex.compile(
-    rf"""
-      (?!{_FUSED_HEAD}|{_FUSED_TAIL}) ([a-z]++) (?=[\s,!?)]|\Z)
+_PATTERN = rf"""
+      ([a-z]++) (?<!nna) (?<!tta) (?<!mme) (?<!nnot) (?=[\s,!?)])
+    | [,!?()"] | \.(?!\.)
     | (?:https?://|www\.) [^\s<>"]* [^\s<>".,;:!?)\]']
     | \w[\w.+-]{{0,63}}+ @ [\w-]++ (?:\.[\w-]++)++
     | (?:[\w-]{{1,63}}+\.){{1,4}} (?:com|org|net|edu|gov) \b (?:/[\w/%-]*+)?
@@ -26,13 +28,26 @@ _TOKEN = regex.compile(
     | (\w++ (?:(?:-|(?!{_CLITIC})['’]) \w++)*+)
     | (</?[a-z][a-z0-9]*+ (?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+ \s*+/?>)
     | \.{{2,}}+ | --
-    | [^\s\p{{Cf}}\p{{Cc}}]
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
+    | [^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]
+"""
 _MARKUP = 3
 
 Span = tuple[int, int]
+
+
+@functools.cache
+def _compiled(is_ascii: bool) -> re.Pattern[str]:
+    """`re` is several times as fast, but only `regex` keeps combining marks inside their word."""
+    if is_ascii:
+        return re.compile(_PATTERN, re.VERBOSE | re.IGNORECASE | re.ASCII)
+    import regex
+
+    pattern: re.Pattern[str] = regex.compile(_PATTERN, regex.VERBOSE | regex.IGNORECASE)
+    return pattern
+
+
+def _matches(text: str) -> list[re.Match[str]]:
+    return [m for m in _compiled(text.isascii()).finditer(text) if m.lastindex != _MARKUP]
 
 
 def fold(word: str) -> str:
@@ -45,22 +60,22 @@ def tokenise(text: str) -> tuple[list[Span], list[bool]]:
 
     Punctuation, parts of contractions, entities and addresses are tokens but never edited.
     """
-    matches = [match for match in _TOKEN.finditer(text) if match.lastindex != _MARKUP]
+    matches = _matches(text)
     return [match.span() for match in matches], [match.lastindex is not None for match in matches]
 
 
 def words_of(text: str) -> list[str]:
     """The folded tokens of a text."""
-    return [fold(match[0]) for match in _TOKEN.finditer(text) if match.lastindex != _MARKUP]
+    return [fold(match[0]) for match in _matches(text)]
 
 
 def count_words(text: str) -> int:
-    return sum(match.lastindex != _MARKUP for match in _TOKEN.finditer(text))
+    return len(_matches(text))
 
 
 def is_one_word(text: str) -> bool:
     """Whether this could take a word's place and still be one word."""
-    match = _TOKEN.fullmatch(text) and _TOKEN.match(text + ".")
+    match = _compiled(text.isascii()).match(text + ".")
     return bool(match and match.end() == len(text) and match.lastindex in (1, 2))
 
 

@@ -61,7 +61,8 @@ class CnnProbe(WordProbe):
         rows = torch.add(own[:, 1], self._victim.network.convolution.bias, out=padded[2:-2])
         rows[:-1] += own[1:, 0]
         rows[1:] += own[:-1, 2]
-        self._prefix, self._suffix = _running_maxima(padded.relu())
+        active = padded.relu()
+        self._prefix, self._suffix = active.cummax(0).values, active.flip(0).cummax(0).values.flip(0)
         return self._suffix[0]
 
     def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
@@ -79,13 +80,3 @@ class CnnProbe(WordProbe):
                 rows[:, offset : offset + WIDTH].add_(taps.index_select(0, ids[chunk, offset]))
             torch.maximum(pooled, rows.amax(1), out=pooled)
         return vectors
-
-
-def _running_maxima(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The maximum up to each row, and from each row on. Doubling beats torch.cummax on a CPU."""
-    prefix, suffix, reach = rows, rows.clone(), 1
-    while reach < len(rows):
-        prefix[reach:] = torch.maximum(prefix[reach:], prefix[:-reach])
-        suffix[:-reach] = torch.maximum(suffix[:-reach], suffix[reach:])
-        reach *= 2
-    return prefix, suffix

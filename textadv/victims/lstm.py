@@ -17,6 +17,8 @@ _REJOINED = 16  # In units of the last place: closer than this, two states diffe
 
 
 class Lstm(WordNetwork):
+    word_dropout = 0.2  # It raises the LSTM's held-out accuracy, and not the CNN's.
+
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__(embeddings, hidden, classes)
         self.lstm = nn.LSTM(embeddings.shape[1], hidden)

@@ -1,7 +1,6 @@
 """Any Hugging Face sequence classifier as a victim."""
 
 import bisect
-import copy
 import functools
 import itertools
 import threading
@@ -17,6 +16,7 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
+from textadv.victims.matrices import frozen, has_fast_bfloat16
 from textadv.victims.neural import (
     NeuralVictim,
     finite_scores,
@@ -59,12 +59,6 @@ def load_transformer(
     return TransformerVictim(model, tokenizer)
 
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-
-
 class TransformerVictim(NeuralVictim):
     network: Any
 
@@ -80,6 +74,8 @@ class TransformerVictim(NeuralVictim):
         linear = (m for m in reversed(list(model.modules())) if isinstance(m, nn.Linear))
         self._last_layer = next((m for m in linear if m.out_features == len(labels)), None)
         self._pads = True
+        self._views: dict[torch.dtype, Any] = {}
+        self._is_placed = False
         self.score_roughly = Batcher(self._run_roughly, self.score_encoded.size)
         self._check()
 
@@ -96,6 +92,10 @@ class TransformerVictim(NeuralVictim):
         self.settings["vector"] = None if self._last_layer else "logits"
         self.weights_changed()
 
+    def place(self, device: torch.device, dtype: str) -> None:
+        super().place(device, dtype)
+        self._is_placed = True
+
     def set_batch_size(self, size: int) -> None:
         self.score_encoded.size = self.score_roughly.size = size
 
@@ -106,7 +106,7 @@ class TransformerVictim(NeuralVictim):
         self.tokeniser.limit = min(self.tokeniser.limit, tokens or self.tokeniser.limit)
 
     def weights_changed(self) -> None:
-        self.__dict__.pop("_rough_network", None)
+        self._views.clear()
         if self._last_layer is None:
             self.head = LinearHead.identity(len(self.classes))
             return
@@ -141,12 +141,14 @@ class TransformerVictim(NeuralVictim):
         if not self._pads and len(set(map(len, batch))) > 1:
             parts = [self.forward(list(alike)) for _, alike in itertools.groupby(batch, len)]
             return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
+        is_frozen = self._is_placed and not torch.is_grad_enabled()
+        network = self._frozen(self.network.dtype) if is_frozen else self.network
         if self._last_layer is None:
-            logits = self._logits(self.network, batch)
+            logits = self._logits(network, batch)
             return logits, logits
         inputs: list[Tensor] = []
         with self._busy, self._last_layer.register_forward_pre_hook(lambda _, x: inputs.extend(x)):
-            logits = self._logits(self.network, batch)
+            logits = self._logits(network, batch)
         vectors = inputs[-1] if inputs else logits
         if vectors.ndim == 3:  # A decoder scores every position, and keeps the last.
             vectors = vectors[range(len(batch)), [len(pieces) - 1 for pieces in batch]]
@@ -154,22 +156,17 @@ class TransformerVictim(NeuralVictim):
 
     @property
     def can_be_rough(self) -> bool:
-        return self._pads and not self.settings.get("dtype") and _has_fast_bfloat16(self.device)
+        return self._pads and not self.settings.get("dtype") and has_fast_bfloat16(self.device)
 
-    @functools.cached_property
-    def _rough_network(self) -> nn.Module:
-        """A copy whose matrix products are in bfloat16; sums and norms keep full precision."""
+    def _frozen(self, dtype: torch.dtype) -> Any:
         with self._busy:
-            network: nn.Module = copy.deepcopy(self.network).requires_grad_(False)
-        for module in network.modules():
-            if isinstance(module, nn.Linear):
-                module.bfloat16()
-        return network
+            if dtype not in self._views:
+                self._views[dtype] = frozen(self.network, dtype, self._last_layer)
+            return self._views[dtype]
 
     def _run_roughly(self, batch: Sequence[Pieces]) -> Scores:
-        network = self._rough_network
-        with self._busy, torch.no_grad(), torch.autocast(self.device.type, torch.bfloat16):
-            logits = self._logits(network, batch)
+        with self._busy, torch.inference_mode():
+            logits = self._logits(self._frozen(torch.bfloat16), batch)
         return finite_scores(logits, logits)
 
     def gradient(self, pieces: Pieces, weights: Floats) -> Tensor:
@@ -180,13 +177,11 @@ class TransformerVictim(NeuralVictim):
             embedded.append(output.detach().requires_grad_())
             return embedded[-1]
 
-        rough = self.can_be_rough
-        network = self._rough_network if rough else self.network
+        network = self._frozen(torch.bfloat16) if self.can_be_rough else self.network
         with (
             self._busy,
             network.get_input_embeddings().register_forward_hook(watch),
             torch.enable_grad(),
-            torch.autocast(self.device.type, torch.bfloat16, enabled=rough),
         ):
             logits = self._logits(network, [pieces])[0].float()
         # An encoder-decoder embeds the text twice; the encoder comes first.

@@ -25,10 +25,11 @@ HIDDEN_UNITS = 128
 WEIGHTS_FILE = "model.safetensors"
 VOCABULARY_FILE = "vocabulary.json"
 _DROPOUT = 0.5
-_WORD_DROPOUT = 0.2
 
 
 class WordNetwork(nn.Module):
+    word_dropout = 0.0
+
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(*embeddings.shape, padding_idx=UNKNOWN, _weight=embeddings)
@@ -41,7 +42,8 @@ class WordNetwork(nn.Module):
 
     def forward(self, ids: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         if self.training:
-            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < _WORD_DROPOUT, UNKNOWN)
+            dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
+            ids = ids.masked_fill(dropped, UNKNOWN)
         vectors = self.pool(self.embedding(ids), present)
         return vectors, self.head(self.dropout(vectors))
 

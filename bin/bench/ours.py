@@ -1,0 +1,25 @@
+"""ours.py MODEL ROWS OUTPUT METHOD [DTYPE]: textadv under the peer's conditions."""
+
+import sys
+import time
+
+from timing import measure
+
+import textadv
+from textadv.language.function_words import FUNCTION_WORDS
+from textadv.options import AttackOptions
+
+NO_LIMIT = 10_000  # The peer's recipe has none.
+
+
+def main(spec: str, rows: str, output: str, method: str, dtype: str = "auto") -> None:
+    started = time.perf_counter()
+    from textadv.attacks.runner import Attacker
+
+    victim = textadv.load_model(spec, device="cpu", dtype=dtype)
+    options = AttackOptions(method, "wordnet", NO_LIMIT, protect=sorted(FUNCTION_WORDS))
+    measure(Attacker(victim, options), rows, output, started)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
