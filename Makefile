@@ -17,6 +17,8 @@ DEVELOPING := .venv/developing
 VICTIMS := imdb-cnn imdb-lstm ag_news-cnn ag_news-lstm
 data_of = $(word 1,$(subst -, ,$1))
 arch_of = $(word 2,$(subst -, ,$1))
+comma := ,
+resume = $(if $(wildcard $@.part),--resume)
 
 demo: $(INSTALLED)
 	$(TEXTADV) attack --method steepest fixtures/demo.txt \
@@ -58,4 +60,4 @@ $(DATA)/%/train.jsonl.gz $(DATA)/%/test.jsonl.gz: | $(INSTALLED)
 $(DATA)/glove/glove.6B.100d.txt.gz: | $(INSTALLED)
 	$(TEXTADV) fetch glove -o $(DATA)
 
--include bin/paper.mk bin/bench.mk
+include bin/paper.mk bin/bench.mk

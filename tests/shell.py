@@ -8,6 +8,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "fixtures"
+REVIEWS = FIXTURES / "reviews.jsonl"
+AWKWARD = FIXTURES / "inputs"
+KEYWORDS = f"{ROOT}/tests/keyword_victim.py:predict"
 COMMAND = [sys.executable, "-m", "textadv"]
 
 
@@ -32,3 +35,15 @@ def parse(text):
 
 def jsonl(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def rows_of(path):
+    return parse(Path(path).read_text(encoding="utf-8"))
+
+
+def applied(text, edits):
+    changes = [change for edit in edits for change in (edit, *edit.get("agreement", ()))]
+    for change in sorted(changes, key=lambda change: -change["start"]):
+        assert text[change["start"] : change["end"]] == change["old"]
+        text = text[: change["start"]] + change["new"] + text[change["end"] :]
+    return text

@@ -33,7 +33,7 @@ def deepfool(
     """
     point = start = vector.astype(float)
     logits = head.logits(point)
-    others = [k for k in range(len(logits)) if k != source] if rivals is None else list(rivals)
+    others = np.array([k for k in range(len(logits)) if k != source] if rivals is None else rivals)
     side = 1.0 if logits[source] >= logits[others].max() else -1.0
     for _ in range(_MAX_STEPS):
         jacobian = head.jacobian(point)
@@ -49,4 +49,4 @@ def deepfool(
     step = point - start
     length = float(np.sqrt(step @ step))
     direction = side * step / length if length > _ON_BOUNDARY else normal
-    return Boundary(point, direction, side * length, others[nearest])
+    return Boundary(point, direction, side * length, int(others[nearest]))

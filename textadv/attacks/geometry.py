@@ -12,24 +12,25 @@ _ROUNDING = 8  # In units of the last place of the text vector.
 def geometry(search: Search, rank_once: bool = False) -> None:
     known, words = search.victim.vocabulary, search.document.words
     candidates = np.array([p for p in search.candidates if known is None or words[p] in known])
-    saliency = None
+    saliency = direction = None
     while len(candidates) and not search.is_met and search.may_edit():
         if saliency is None:
             saliency = _saliency(search, candidates)
         chosen = first_best(saliency)
         position = int(candidates[chosen])
-        candidates, saliency = np.delete(candidates, chosen), np.delete(saliency, chosen)
+        waiting = candidates != position
+        candidates, saliency = candidates[waiting], saliency[waiting]
         (synonyms,) = search.synonyms([position])
         if not synonyms:
             continue
         vector = search.vector
         moves = search.swaps(np.full(len(synonyms), position), synonyms).vectors - vector
-        projections = moves @ _direction(search)
+        direction = _direction(search) if direction is None else direction
+        projections = moves @ direction
         best = first_best(projections)
         if projections[best] > _ROUNDING * np.finfo(vector.dtype).eps * np.abs(vector).max():
             search.commit(position, synonyms[best])
-            if not rank_once:
-                saliency = None
+            saliency, direction = saliency if rank_once else None, None
 
 
 def _saliency(search: Search, positions: Positions) -> Floats:

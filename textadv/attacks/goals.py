@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -31,7 +32,7 @@ class Goal:
     target: int | None = None
     min_confidence: float | None = None
 
-    @property
+    @cached_property
     def rivals(self) -> list[int]:
         """The classes that a success may end in."""
         if self.target is not None:
@@ -53,7 +54,7 @@ class Goal:
         return np.maximum(behind, wanted - log_odds(logits, rival))
 
     def margin(self, logits: Floats) -> float:
-        return min(float(self.margins(logits, rival)) for rival in self.rivals)
+        return min([float(self.margins(logits, rival)) for rival in self.rivals])
 
     def source(self, logits: Floats, rival: int) -> int:
         """The class that this rival must gain on."""

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from textadv.attacks.deepfool import deepfool
@@ -103,15 +103,19 @@ class Attacker:
         }
         return {**{k: v for k, v in row.items() if k not in _STALE_KEYS}, self.key: result}
 
-    def _candidates(self, probe: Probe) -> dict[int, Words]:
+    def _candidates(self, probe: Probe) -> Iterator[dict[int, Words]]:
+        """Tier by tier, leaving out a tier that adds nothing."""
         document, protected = probe.document, self._protected
         words, editable = document.words, document.editable
         positions = [p for p in range(probe.length) if editable[p] and words[p] not in protected]
-        candidates = dict(zip(positions, self._synonyms.at(document, positions), strict=True))
-        for p in document.after_article & candidates.keys():
-            if words[p - 1] in protected:
-                candidates[p] = tuple(w for w in candidates[p] if not document.new_article(p, w))
-        return {position: synonyms for position, synonyms in candidates.items() if synonyms}
+        last: dict[int, Words] = {}
+        for tier in self._synonyms.tiers(document, positions):
+            offered = dict(zip(positions, tier, strict=True))
+            for p in document.after_article & offered.keys():
+                if words[p - 1] in protected:
+                    offered[p] = tuple(w for w in offered[p] if not document.new_article(p, w))
+            if (offered := {p: synonyms for p, synonyms in offered.items() if synonyms}) != last:
+                yield (last := offered)
 
     def _attack(self, probe: Probe, gold: int) -> Row:
         options = self._options
@@ -121,25 +125,29 @@ class Attacker:
             by_rate = math.floor(Fraction(str(options.max_rate)) * probe.length)
             limit, limit_name = min((limit, limit_name), (by_rate, "max-rate"))
         goal = Goal(gold, len(self.victim.classes), self._target, options.min_confidence)
-        candidates = self._candidates(probe)
-        search = Search(self.victim, probe, goal, candidates, self._fits, limit, options.max_queries)
+        search = Search(self.victim, probe, goal, self._fits, limit, options.max_queries)
         out_of_queries = False
         swaps: Swaps | None = None
         try:
-            if self._watcher is None:
-                self._method(search)
-            else:
-                swaps = evade(search, self._method, self._watcher)
+            for candidates in self._candidates(probe):
+                search.start(candidates)
+                if self._watcher is None:
+                    self._method(search)
+                    swaps = search.best
+                else:
+                    swaps = evade(search, self._method, self._watcher)
+                if swaps:
+                    break
         except OutOfQueriesError:
-            out_of_queries = True
-        if swaps := swaps if self._watcher else search.best:
+            out_of_queries, swaps = True, None if self._watcher else search.best
+        if swaps:
             return self._confirm(search, swaps)
         if out_of_queries:
             return {"status": "undecided", "reason": "max-queries"}
         if search.has_flipped:
             is_plain = goal.is_any_flip and not self._watcher
             return {"status": "undecided", "reason": "unconfirmed" if is_plain else "goal-unmet"}
-        if not any(candidates.values()):
+        if not any(search.candidates.values()):
             return {"status": "failed", "reason": "no-candidates"}
         return {"status": "failed", "reason": limit_name if search.hit_edit_limit else "exhausted"}
 

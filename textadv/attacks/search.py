@@ -33,7 +33,6 @@ class Search:
         victim: Victim,
         probe: Probe,
         goal: Goal,
-        candidates: dict[int, Words],
         fits: ContextFilter | None,
         max_edits: int,
         max_queries: int | None,
@@ -41,13 +40,18 @@ class Search:
         self.victim, self.goal, self.document = victim, goal, probe.document
         self.max_edits = max_edits
         self.swaps_are_cheap, self.has_gradient = probe.swaps_are_cheap, probe.has_gradient
-        self.candidates = candidates
+        self.candidates: dict[int, Words] = {}
         self.best: dict[int, str] | None = None  # The fewest swaps that have met the goal.
-        self.has_flipped = self.hit_edit_limit = False
+        self.is_met = self.has_flipped = self.hit_edit_limit = False
         self.revises = False  # Set by a method that undoes edits: its path must be scored again.
         self._probe, self._fits, self._max_queries = probe, fits, max_queries
         self._filtered: set[int] = set()
         self._visited: dict[frozenset[tuple[int, str]], Scores] = {frozenset(): probe.current}
+
+    def start(self, candidates: dict[int, Words]) -> None:
+        """From the original text, with these synonyms."""
+        self.move_to({})
+        self.candidates, self.best, self._filtered = dict(candidates), None, set()
 
     @property
     def committed(self) -> Swaps:
@@ -62,10 +66,6 @@ class Search:
     def vector(self) -> Floats:
         current: Floats = self._probe.current.vectors[0]
         return current
-
-    @property
-    def is_met(self) -> bool:
-        return self.goal.margin(self.logits) < -CLEARANCE
 
     def may_edit(self) -> bool:
         """Whether one more word may be swapped."""
@@ -131,6 +131,7 @@ class Search:
         self.afford(1)
         self._probe.move_to(swaps)
         self._visited[frozenset(swaps.items())] = self._probe.current
+        self.is_met = self.goal.margin(self.logits) < -CLEARANCE
         self.has_flipped |= bool(self.logits.argmax() != self.goal.gold)
         if self.is_met and (self.best is None or len(swaps) < len(self.best)):
             self.best = dict(swaps)

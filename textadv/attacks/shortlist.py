@@ -4,40 +4,59 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textadv.attacks.search import Search
-from textadv.victims.scores import Floats
+from textadv.victims.scores import Floats, Positions
 
 LEAST_PROGRESS = 1e-4  # In logits.
-_FIRST_WIDTH = 32
+_WIDTH = 16
+# The gradient is a weak guide, so the list widens until a swap covers this share of the margin,
+# or this many swaps have been scored. With no progress at all it widens to the end.
+_GOOD_SHARE = 0.5
+_PATIENCE = 64
+
+
+def _ranks(values: Floats) -> Positions:
+    return np.argsort(np.argsort(-values, kind="stable"))
 
 
 class Shortlist:
     def __init__(self, search: Search) -> None:
         self._search = search
         self.positions, self.words = search.every_swap()
-        self._last_known: dict[int, Floats] = {}
+        self._last_scored: dict[int, Floats] = {}
 
     def progress(self, rival: int, allowed: NDArray[np.bool_]) -> Floats:
         """How far each swap would lower the margin; -inf for those that were not scored."""
         search = self._search
-        margin = search.goal.margins(search.logits, rival)
+        margin = float(search.goal.margins(search.logits, rival))
         if search.swaps_are_cheap and allowed.all() and len(self.words) < search.queries_left:
             logits = search.swaps(self.positions, self.words).logits
             return margin - search.goal.margins(logits, rival)
         progress = np.full(len(self.words), -np.inf)
-        waiting = np.flatnonzero(allowed)
-        known = self._last_known.setdefault(rival, np.full(len(self.words), np.inf))
-        width = len(waiting)
-        if not search.swaps_are_cheap and len(waiting) > _FIRST_WIDTH:
-            if search.has_gradient:
-                guesses, width = search.guesses(self.positions, self.words, rival), _FIRST_WIDTH
-            else:
-                guesses, width = known, max(_FIRST_WIDTH, int(np.isinf(known[waiting]).sum()))
-            waiting = waiting[np.argsort(-guesses[waiting], kind="stable")]
-        while len(waiting) and progress.max() <= LEAST_PROGRESS:
+        last = self._last_scored.setdefault(rival, np.full(len(self.words), np.nan))
+        waiting, width = self._queue(rival, np.flatnonzero(allowed), last)
+        scored = 0
+        while scored < len(waiting):
             width = max(1, int(min(width, search.queries_left - 2)))
-            chosen, waiting = np.sort(waiting[:width]), waiting[width:]
+            chosen = np.sort(waiting[scored : scored + width])
             words = [self.words[index] for index in chosen]
             logits = search.swaps(self.positions[chosen], words, rough=True).logits
-            known[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
-            width *= 2
+            last[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
+            scored, best = scored + width, progress.max()
+            width = scored
+            is_patient = scored < _PATIENCE and search.queries_left > 2 * _PATIENCE
+            if best > max(LEAST_PROGRESS, _GOOD_SHARE * margin if is_patient else 0):
+                break
         return progress
+
+    def _queue(self, rival: int, swaps: Positions, last: Floats) -> tuple[Positions, int]:
+        """The swaps in the order to try them, and how many to try at first."""
+        search, earlier = self._search, last[swaps]
+        if search.swaps_are_cheap or len(swaps) <= _WIDTH:
+            return swaps, len(swaps)
+        if not search.has_gradient:  # Score each once; after that, earlier scores are the guide.
+            order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
+            return swaps[order], max(_WIDTH, int(np.isnan(earlier).sum()))
+        # In turn: the gradient's next best guess, and the next best of the earlier real scores.
+        by_gradient = _ranks(search.guesses(self.positions, self.words, rival)[swaps])
+        by_earlier = np.where(earlier > 0, _ranks(np.nan_to_num(earlier)), len(swaps))
+        return swaps[np.argsort(np.minimum(by_gradient, by_earlier), kind="stable")], _WIDTH

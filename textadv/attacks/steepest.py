@@ -15,7 +15,9 @@ def steepest(search: Search) -> None:
     if not shortlist.words:
         return
     goal, head, start = search.goal, search.victim.head, search.vector
-    rivals = sorted(goal.rivals, key=lambda k: deepfool(head, start, goal.gold, [k]).distance)
+    rivals = goal.rivals
+    if len(rivals) > 1:
+        rivals = sorted(rivals, key=lambda k: deepfool(head, start, goal.gold, [k]).distance)
     for rival in rivals[:_MOST_RIVALS]:
         if search.best is not None and len(search.best) == 1:
             return
@@ -29,7 +31,7 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
     positions, words = shortlist.positions, shortlist.words
     while not search.is_met:
         margin = float(search.goal.margins(search.logits, rival))
-        is_edited = np.isin(positions, list(search.committed))
+        is_edited = (positions[:, None] == list(search.committed)).any(1)
         # Only a path with fewer edits than the best so far is worth going on with.
         is_shorter = search.best is None or len(search.committed) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()

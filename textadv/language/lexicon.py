@@ -18,7 +18,8 @@ _UNIVERSAL = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 _POS_OF_KIND = {"n": "n", "m": "n", "v": "v", "i": "v", "a": "a", "r": "r"}
 _POS_OF_TAG = {"NN": "n", "VB": "v", "JJ": "a", "RB": "r"}
 # The least share of a word's uses that a sense must have: of the word replaced, and of the new one.
-_CLOSE_SHARES, _LIKELY_SHARES = (0.75, 0.6), (0.25, 0.2)
+_SHARES = {"close": (0.75, 0.6), "likely": (0.3, 0.25), "possible": (0.02, 0.02)}
+TIERS = tuple(_SHARES)
 _SENSES = 3
 
 Lemmas = dict[tuple[str, str], set[str]]  # (kind, lemma) to its synonyms.
@@ -49,8 +50,8 @@ def _sense_counts() -> dict[str, int]:
     return {key.split("(")[0].rstrip(":"): int(n) for key, _, n in map(str.split, lines)}
 
 
-def _from_wordnet() -> tuple[Lemmas, Lemmas]:
-    """Synonyms by the dominant sense of both words, and by any likely sense of both."""
+def _from_wordnet() -> dict[str, Lemmas]:
+    """Synonyms by one of the first senses of both words, in tiers by how common that sense is."""
     wordnet, counts, tags = open_wordnet(), _sense_counts(), _usual_tags()
 
     def uses(synset: Any, word: str) -> int:
@@ -67,8 +68,7 @@ def _from_wordnet() -> tuple[Lemmas, Lemmas]:
         plain = word.islower() and word.replace("-", "").isalpha() and is_plain_lemma(word)
         return plain and len(word) > 2 and word in tags and word not in FUNCTION_WORDS
 
-    close: Lemmas = defaultdict(set)
-    likely: Lemmas = defaultdict(set)
+    tiers: dict[str, Lemmas] = {tier: defaultdict(set) for tier in TIERS}
     for pos in _UNIVERSAL:
         for word in filter(is_common, wordnet.all_lemma_names(pos)):
             senses = shares(word, pos)
@@ -76,17 +76,16 @@ def _from_wordnet() -> tuple[Lemmas, Lemmas]:
             for synset, share in senses.items():
                 # Slang, slurs, trade names, names and numbers.
                 is_marked = synset.usage_domains() or word not in synset.lemma_names()
-                if is_marked or synset.lexname() == "noun.quantity" or share < _LIKELY_SHARES[0]:
+                if is_marked or synset.lexname() == "noun.quantity":
                     continue
                 for other in set(filter(is_common, synset.lemma_names())) - {word} - opposites:
                     other_share = shares(other, pos).get(synset, 0)
-                    if other_share >= _LIKELY_SHARES[1]:
-                        likely[pos, word].add(other)
-                    is_close = share >= _CLOSE_SHARES[0] and other_share >= _CLOSE_SHARES[1]
                     is_usual = _POS_OF_TAG.get(tags[other][:2]) == pos and uses(synset, other) > 0
-                    if is_close and is_usual:
-                        close[pos, word].add(other)
-    return close, likely
+                    for tier, (least, other_least) in _SHARES.items():
+                        is_likely = share >= least and other_share >= other_least
+                        if is_likely and (is_usual or tier != "close"):
+                            tiers[tier][pos, word].add(other)
+    return tiers
 
 
 @functools.cache
@@ -118,13 +117,10 @@ def _inflected(lemma: str, kind: str, synonyms: set[str]) -> Iterator[tuple[str,
 def _derive() -> Iterator[tuple[str, Any]]:
     from lemminflect import getAllLemmas
 
-    thesaurus, (close, likely) = _thesaurus(), _from_wordnet()
+    thesaurus, tiers = _thesaurus(), _from_wordnet()
     covered = {(_POS_OF_KIND[kind], word) for kind, word in thesaurus}
-    tiers = {
-        "close": {key: close[key] for key in close.keys() - covered} | thesaurus,
-        "likely": likely,
-    }
-    entries: dict[str, dict[str, Any]] = defaultdict(lambda: {"close": {}, "likely": {}})
+    tiers["close"] = {k: v for k, v in tiers["close"].items() if k not in covered} | thesaurus
+    entries: dict[str, dict[str, Any]] = defaultdict(lambda: {tier: {} for tier in TIERS})
     for tier, lemmas in tiers.items():
         for (kind, lemma), synonyms in lemmas.items():
             for form, words in _inflected(lemma, kind, synonyms):
@@ -138,7 +134,7 @@ def _derive() -> Iterator[tuple[str, Any]]:
         known = getAllLemmas(form)
         kinds |= {pos for pos, universal in _UNIVERSAL.items() if universal in known}
         usual = _POS_OF_TAG.get(tags.get(form, "")[:2], "")
-        yield form, {**entry, "usual": usual, "possible": "".join(sorted(kinds | {usual}))}
+        yield form, {**entry, "usual": usual, "parts": "".join(sorted(kinds | {usual}))}
     names = (name.lower().split("_") for name in open_wordnet().all_lemma_names())
     phrases = {" ".join(parts) for parts in names if len(parts) == 2}
     for first, second in map(str.split, sorted(phrases)):

@@ -1,19 +1,20 @@
 """`--synonyms natural`: swaps that keep the part of speech, the inflection and the sense."""
 
 import functools
-from collections.abc import Container, Sequence
+import itertools
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from textadv.language import function_words as closed
 from textadv.language.document import Document
-from textadv.language.lexicon import open_lexicon
+from textadv.language.lexicon import TIERS, open_lexicon
 from textadv.language.synonyms import Words
 
-# A text with fewer words that have close synonyms is also offered the merely likely ones.
+# A text with fewer words that have close synonyms may go on to the looser tiers.
 _ENOUGH_WORDS = 12
 _SENTENCE_ENDS = frozenset(["", ".", "!", "?", "...", ":"])
 _QUOTES = frozenset("\"'“‘([*")
-_NO_ENTRY: dict[str, Any] = {"close": {}, "likely": {}, "usual": "", "possible": ""}
+_NO_ENTRY: dict[str, Any] = {**{tier: {} for tier in TIERS}, "usual": "", "parts": ""}
 _COMPLEMENTS = (closed.PREPOSITIONS - {"in"}) | {"that"}
 
 
@@ -24,34 +25,31 @@ class NaturalSynonyms:
     def __init__(self, vocabulary: Container[str] | None) -> None:
         self._vocabulary = vocabulary
         self._look_up = functools.lru_cache(maxsize=200_000)(open_lexicon().get)
+        self._offered = functools.lru_cache(maxsize=200_000)(self._find_offered)
 
     def _entry(self, word: str) -> dict[str, Any]:
         return self._look_up(word) or _NO_ENTRY
 
-    def at(self, document: Document, positions: Sequence[int]) -> list[Words]:
-        entries = [self._entry(document.words[position]) for position in positions]
-        kinds = [
-            self._kinds(document, position) if entry["close"] or entry["likely"] else ""
-            for position, entry in zip(positions, entries, strict=True)
-        ]
+    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
+        kinds = [self._kinds(document, position) for position in positions]
+        words = [document.words[position] for position in positions]
+        for reach in range(1, len(TIERS) + 1):
+            offered = list(map(self._offered, words, kinds, itertools.repeat(reach)))
+            yield offered
+            if reach == 1 and sum(map(bool, offered)) >= _ENOUGH_WORDS:
+                return
 
-        def offered(*tiers: str) -> list[Words]:
-            return [
-                self._known({w for t in tiers for k in fitting for w in entry[t].get(k, ())})
-                for entry, fitting in zip(entries, kinds, strict=True)
-            ]
-
-        close = offered("close")
-        return close if sum(map(bool, close)) >= _ENOUGH_WORDS else offered("close", "likely")
-
-    def _known(self, words: set[str]) -> Words:
-        known = self._vocabulary
+    def _find_offered(self, word: str, kinds: str, reach: int) -> Words:
+        entry, known = self._entry(word), self._vocabulary
+        words = {w for tier in TIERS[:reach] for kind in kinds for w in entry[tier].get(kind, ())}
         return tuple(sorted(word for word in words if known is None or word in known))
 
     def _kinds(self, document: Document, position: int) -> str:
         """The thesaurus's kinds of word that fit here; none if the word must be left alone."""
         words = document.words
         word = words[position]
+        if not any(map(self._entry(word).get, TIERS)):
+            return ""
         before = words[position - 1] if position else ""
         after = words[position + 1] if position + 1 < len(words) else ""
         phrases = f"{before} {word}", f"{word} {after}"
@@ -62,16 +60,25 @@ class NaturalSynonyms:
             return ""
         pos = self._part_of_speech(word, before, after)
         if pos == "v":
-            has_object = after in closed.DETERMINERS or after in closed.OBJECTS
-            return "v" if has_object and after != "that" else "" if has_object else "i"
+            return self._verb_kinds(word, before, after)
         if pos == "a" and after in _COMPLEMENTS:  # Good at, but not decent at.
             return ""
         return "nm" if pos == "n" else pos
 
+    def _verb_kinds(self, word: str, before: str, after: str) -> str:
+        if after == "that":
+            return ""
+        if after in closed.DETERMINERS or after in closed.OBJECTS:
+            return "v"
+        is_noun_next = after not in closed.FUNCTION_WORDS and self._entry(after)["usual"] == "n"
+        follows_be = before in closed.FORMS_OF_BE or self._entry(before)["usual"] == "r"
+        is_passive = follows_be and word.endswith("ed") and after not in _COMPLEMENTS - {"by"}
+        return "v" if is_noun_next or is_passive else "i"
+
     def _part_of_speech(self, word: str, before: str, after: str) -> str:
         """A word's usual part of speech, unless its neighbours say otherwise; none if in doubt."""
         entry, previous, following = self._entry(word), self._entry(before), self._entry(after)
-        usual, possible = entry["usual"], entry["possible"]
+        usual, possible = entry["usual"], entry["parts"]
         if len(possible) == 1:
             return str(possible)
         has_object = after in closed.DETERMINERS or after in closed.OBJECTS
@@ -86,7 +93,7 @@ class NaturalSynonyms:
         if before in closed.ARTICLES or (previous["usual"] == "a" and usual != "a"):
             return "n" if "n" in possible and not modifies else ""
         if usual == "v" and before in closed.LINKING_VERBS and not has_object:
-            return "a" if "a" in possible and before not in closed.FORMS_OF_BE else ""
+            return "a" if "a" in possible and self._entry(word)["close"].get("a") else "v"
         if usual == "a" and (before in closed.PREPOSITIONS or ("v" in possible and has_object)):
             return ""
         if usual == "n" and "v" in possible and has_object and previous["usual"] == "r":

@@ -1,7 +1,7 @@
 """Where candidate words come from: WordNet, the natural lexicon, or the user's own lists."""
 
 import functools
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -21,8 +21,8 @@ class Synonyms(Protocol):
     name: str
     agrees: bool  # Whether a swap also puts the a or an before it right.
 
-    def at(self, document: Document, positions: Sequence[int]) -> list[Words]:
-        """For each position, its synonyms in sorted order."""
+    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
+        """Each position's synonyms, sorted. A later tier is wider, for when an earlier one fails."""
 
 
 class ListedSynonyms:
@@ -41,8 +41,8 @@ class ListedSynonyms:
 
         self.of = known
 
-    def at(self, document: Document, positions: Sequence[int]) -> list[Words]:
-        return list(map(self.of, map(document.words.__getitem__, positions)))
+    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
+        yield list(map(self.of, map(document.words.__getitem__, positions)))
 
 
 def _read_lists(path: str) -> dict[str, list[str]]:

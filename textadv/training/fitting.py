@@ -45,7 +45,8 @@ def fit_epoch(
     steps = len(epoch_batches)
     for step, batch in enumerate(progress(epoch_batches, f"epoch {epoch}", steps)):
         done = (epoch - 1 + step / steps) / epochs
-        optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1 - done)
+        for group in optimiser.param_groups:
+            group["lr"] = optimiser.defaults["lr"] * (1 - done)
         _, logits = victim.forward([example.encoded for example in batch])
         golds = torch.tensor([example.gold for example in batch], device=victim.device)
         loss = torch.nn.functional.cross_entropy(logits, golds)

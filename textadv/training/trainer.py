@@ -126,7 +126,7 @@ class Trainer:
             **(adversary.settings if adversary else {}),
             seed=self.seed,
         )
-        optimiser = torch.optim.Adam(victim.network.parameters(), recipe.lr, fused=True)
+        optimiser = torch.optim.Adam(victim.parameter_groups(), recipe.lr, fused=True)
         state = Checkpoint(self.output, signed, victim.network, optimiser)
         state.restore(insist=self.resume)
         victim.weights_changed()

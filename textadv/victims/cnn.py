@@ -8,10 +8,12 @@ from textadv.victims.victim import Probe
 from textadv.victims.word_model import WordNetwork, WordProbe, WordVictim
 
 WIDTH = 3
-_CHUNK = 512  # Candidates at a time: their rows then stay in the processor's cache.
+_CHUNK = 256  # Candidates at a time: their rows then stay in the processor's cache.
 
 
 class Cnn(WordNetwork):
+    vector_dropout, word_dropout, embedding_eps = 0.2, 0.0, 1e-4
+
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__(embeddings, hidden, classes)
         self.convolution = nn.Conv1d(embeddings.shape[1], hidden, WIDTH, padding=WIDTH // 2)
@@ -58,25 +60,32 @@ class CnnProbe(WordProbe):
         length, _, hidden = own.shape
         # Row i is at index i + 2, between two rows at each end that never win.
         self._rows = padded = own.new_full((length + 4, hidden), -torch.inf)
-        rows = torch.add(own[:, 1], self._victim.network.convolution.bias, out=padded[2:-2])
-        rows[:-1] += own[1:, 0]
-        rows[1:] += own[:-1, 2]
-        active = padded.relu()
-        self._prefix, self._suffix = active.cummax(0).values, active.flip(0).cummax(0).values.flip(0)
+        left, centre, right = own.unbind(1)
+        torch.add(centre, self._victim.network.convolution.bias, out=padded[2:-2])
+        padded[2:-3].add_(left[1:])
+        padded[3:-2].add_(right[:-1])
+        self._prefix = padded.cummax(0).values.relu_()
+        self._suffix = padded.flip(0).cummax(0).values.flip(0).relu_()
+        self._without: dict[int, tuple[Tensor, Tensor]] = {}
         return self._suffix[0]
 
-    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
-        width, taps = ids.shape[1], self._victim.taps
-        spots, spot_of = starts.unique_consecutive(return_inverse=True)
-        untouched = torch.maximum(self._prefix[spots], self._suffix[spots + width + WIDTH])
-        rest = self._rows[spots[:, None] + torch.arange(1, width + WIDTH, device=ids.device)]
-        for offset in range(width):
-            rest[:, offset : offset + WIDTH] -= self._own.index_select(0, spots + offset)
-        vectors = untouched.index_select(0, spot_of)
-        for start in range(0, len(ids), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            rows, pooled = rest.index_select(0, spot_of[chunk]), vectors[chunk]
+    def _taken_out(self, width: int) -> tuple[Tensor, Tensor]:
+        """For each run of `width` words: the rows that it touches without it, and the maximum
+        of all other rows."""
+        if width not in self._without:
+            runs, reach = len(self._own) - width + 1, width + WIDTH - 1
+            rest = self._rows[1:-1].unfold(0, reach, 1).transpose(1, 2)
+            rest = rest.clone(memory_format=torch.contiguous_format)
             for offset in range(width):
-                rows[:, offset : offset + WIDTH].add_(taps.index_select(0, ids[chunk, offset]))
-            torch.maximum(pooled, rows.amax(1), out=pooled)
-        return vectors
+                rest[:, offset : offset + WIDTH].sub_(self._own[offset : offset + runs])
+            self._without[width] = rest, torch.maximum(self._prefix[:runs], self._suffix[reach + 1 :])
+        return self._without[width]
+
+    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
+        if len(ids) > _CHUNK:
+            return torch.cat(list(map(self._replace, starts.split(_CHUNK), ids.split(_CHUNK))))
+        rest, untouched = self._taken_out(ids.shape[1])
+        rows = rest.index_select(0, starts)
+        for offset, column in enumerate(ids.unbind(1)):
+            rows.narrow(1, offset, WIDTH).add_(self._victim.taps.index_select(0, column))
+        return rows.amax(1).clamp_min_(untouched.index_select(0, starts))

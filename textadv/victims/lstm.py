@@ -17,7 +17,7 @@ _REJOINED = 16  # In units of the last place: closer than this, two states diffe
 
 
 class Lstm(WordNetwork):
-    word_dropout = 0.2  # It raises the LSTM's held-out accuracy, and not the CNN's.
+    vector_dropout, word_dropout, embedding_eps = 0.5, 0.2, 1e-8
 
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__(embeddings, hidden, classes)

@@ -82,6 +82,9 @@ class NeuralVictim(Victim):
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the model's files, and return what its manifest must say."""
 
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        return [{"params": list(self.network.parameters())}]
+
     def run(self, batch: Sequence[Any]) -> Scores:
         with torch.inference_mode():
             return finite_scores(*self.forward(batch))

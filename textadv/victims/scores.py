@@ -59,6 +59,8 @@ def probabilities(logits: Floats) -> Floats:
 
 def log_odds(logits: Floats, chosen: int) -> Floats:
     """Ordered like the class's probability, but it does not round to 1 on a confident model."""
+    if logits.shape[-1] == 2:
+        return logits[..., chosen] - logits[..., 1 - chosen]
     others = np.delete(logits, chosen, axis=-1)
     result: Floats = logits[..., chosen] - np.logaddexp.reduce(others, axis=-1)
     return result

@@ -4,7 +4,7 @@ import itertools
 import json
 from abc import abstractmethod
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,16 +24,18 @@ UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
 HIDDEN_UNITS = 128
 WEIGHTS_FILE = "model.safetensors"
 VOCABULARY_FILE = "vocabulary.json"
-_DROPOUT = 0.5
 
 
 class WordNetwork(nn.Module):
-    word_dropout = 0.0
+    # How it is regularised in training, chosen on held-out rows.
+    vector_dropout: float
+    word_dropout: float
+    embedding_eps: float  # Adam's. A large one keeps rare words, such as names, from being learnt.
 
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(*embeddings.shape, padding_idx=UNKNOWN, _weight=embeddings)
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = nn.Dropout(self.vector_dropout)
         self.head = nn.Linear(hidden, classes)
 
     @abstractmethod
@@ -41,7 +43,7 @@ class WordNetwork(nn.Module):
         """Text vectors. `present` is False on padding, which must change nothing."""
 
     def forward(self, ids: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        if self.training:
+        if self.training and self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped, UNKNOWN)
         vectors = self.pool(self.embedding(ids), present)
@@ -72,11 +74,19 @@ class WordVictim(NeuralVictim):
     def weights_changed(self) -> None:
         self.head = head_of(self.network.head)
 
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        embedding, *others = self.network.parameters()
+        return [{"params": [embedding], "eps": self.network.embedding_eps}, {"params": others}]
+
     def limit_length(self, tokens: int | None) -> None:
         self.max_length = tokens or self.max_length
 
     def ids_of(self, words: Iterable[str]) -> "array[int]":
         return array("i", map(self.vocabulary.get, words, itertools.repeat(UNKNOWN)))
+
+    def synonym_ids(self, words: Collection[str]) -> "array[int]":
+        ids = self.ids_of(words)  # Nearly always folded already, and folding is the slow part.
+        return self.ids_of(map(fold, words)) if UNKNOWN in ids else ids
 
     def encode_words(self, words: Iterable[str]) -> bytes:
         ids = self.ids_of(itertools.islice(words, self.max_length))
@@ -146,7 +156,7 @@ class WordProbe(Probe):
 
     def _word_ids(self, words: Sequence[str]) -> Tensor:
         if words is not self._last_words[0]:  # A search offers one list step after step.
-            self._last_words = words, self._tensor(self._victim.ids_of(map(fold, words)))
+            self._last_words = words, self._tensor(self._victim.synonym_ids(words))
         return self._last_words[1]
 
     def _read(self, ids: Any) -> Scores:
@@ -165,7 +175,7 @@ class WordProbe(Probe):
     def _edited_ids(self, swaps: Swaps) -> Any:
         ids, changes = self._original.copy(), self.document.changes(swaps)
         positions = [position + self._offset for position in changes]
-        ids[positions] = self._victim.ids_of(map(fold, changes.values()))
+        ids[positions] = self._victim.synonym_ids(changes.values())
         return ids
 
     @torch.no_grad()

@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from shell import KEYWORDS, REVIEWS, applied, jsonl, parse, rows_of
+from shell import textadv as command
+
+import textadv
+from textadv.detectors.detector import Calibration, Detector
+from textadv.errors import UsageError
+from textadv.training.calibration import threshold_for
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("table") / "freq.jsonl"
+    command("freq-table", REVIEWS, "-o", path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def saved(cnn, table, attacked):
+    """A saved detector, and the rows that it wrote when it was calibrated."""
+    path = table.with_name("detector.json")
+    options = ["--freq", table, "--calibrate", REVIEWS, "--save", path]
+    return path, command("detect", attacked, "-m", cnn, *options).stdout
+
+
+def test_tables_count_the_victims_words_and_merge():
+    first = command("freq-table", stdin="Good, good<br />FILM\nisn't good").stdout
+    counts = [("good", 3), (",", 1), ("film", 1), ("is", 1), ("n't", 1)]
+    assert parse(first) == [{"word": word, "count": count} for word, count in counts]
+    merged = parse(command("freq-table", "-", "--text", "film", stdin=first + first).stdout)
+    assert merged[:2] == [{"word": "good", "count": 6}, {"word": "film", "count": 3}]
+
+
+def test_fgws_restores_the_frequent_word_and_the_label():
+    victim = textadv.load_model(KEYWORDS)
+    counts = {"dull": 50, "tedious": 1, "slow": 20, "film": 90, "movie": 99}
+    detector = Detector(victim, Calibration("fgws", victim.name, 0.1, 0.2, (10,), counts=counts))
+    found = detector({"text": "Tedious film"})["detect"]["original"]
+    assert applied("Tedious film", found["edits"]) == "Dull film"
+    assert (found["flagged"], found["restored"]) == (True, "negative")
+    assert found["score"] == pytest.approx(1 / (1 + np.exp(-4.1)) - 1 / (1 + np.exp(2.9)), abs=1e-6)
+
+
+@given(st.lists(st.integers(0, 5), min_size=40, max_size=200), st.floats(0.05, 0.5))
+def test_ties_never_push_the_false_positive_rate_over(scores, fpr):
+    assert np.mean(np.array(scores) > threshold_for(scores, fpr)) <= fpr
+
+
+@pytest.mark.parametrize(
+    ("method", "has_table"),
+    [("fgws", True), ("occlusion", False), ("confidence", False), ("combined", False)],
+)
+def test_each_method_keeps_its_rate_and_beats_chance(method, has_table, cnn, table, attacked):
+    options = {"method": method, "calibrate": rows_of(REVIEWS), "freq": table if has_table else None}
+    figures = textadv.stats(textadv.detect(rows_of(attacked), cnn, **options))
+    assert figures["flagged_rate"] <= 0.1
+    assert figures["auc"] > 0.6
+
+
+def test_a_saved_detector_needs_only_the_model(saved, cnn, attacked):
+    path, rows = saved
+    assert command("detect", attacked, "-m", cnn, "--detector", path).stdout == rows
+    for row in parse(rows):
+        assert ("adversarial" in row["detect"]) == (row["attack"]["status"] == "success")
+    (plain,) = textadv.detect(["A fine film."], cnn, detector=path)
+    assert plain["detect"]["gold"] is None
+
+
+def test_evading_counts_only_unflagged_flips(saved, cnn):
+    options = {"method": "steepest", "synonyms": "wordnet", "limit": 30}
+    plain, evading = (
+        list(textadv.attack(rows_of(REVIEWS), cnn, evade=evade, **options))
+        for evade in (None, saved[0])
+    )
+    caught, adaptive = (
+        textadv.stats(textadv.detect(rows, cnn, detector=saved[0])) for rows in (plain, evading)
+    )
+    assert adaptive["tpr"] == 0
+    assert adaptive["success"] > round(caught["success"] * (1 - caught["tpr"]))
+    assert adaptive["success"] + adaptive["reasons"].get("goal-unmet", 0) >= caught["success"]
+    limited = textadv.attack(rows_of(REVIEWS), cnn, evade=saved[0], max_queries=150, **options)
+    assert max(row["attack"]["queries"] for row in limited) <= 150
+
+
+def test_wrong_calls_name_their_fix(saved, tmp_path):
+    (empty := tmp_path / "empty.jsonl").touch()
+    (few := tmp_path / "few.jsonl").write_text(jsonl(rows_of(REVIEWS)[:5]))
+    for options, named in [
+        ([], "--calibrate CLEAN_FILE"),
+        (["--calibrate", few], "needs at least 30"),
+        (["--calibrate", REVIEWS, "--method", "fgws"], "--freq TABLE"),
+        (["--calibrate", REVIEWS, "--freq", empty], "is empty; make a table"),
+        (["--calibrate", REVIEWS, "--freq", REVIEWS], "line 1"),
+        (["--detector", saved[0]], "was calibrated on cnn@"),
+        (["--detector", few], "damaged"),
+    ]:
+        assert named in command("detect", "-m", KEYWORDS, "--text", "a", *options, code=2).stderr
+    (cut := tmp_path / "cut.json").write_text(
+        json.dumps({**json.loads(saved[0].read_text()), "weights": [1]})
+    )
+    with pytest.raises(UsageError, match="damaged"):
+        Calibration.load(cut)

@@ -1,0 +1,75 @@
+import pytest
+from shell import KEYWORDS, jsonl, parse, textadv
+
+from textadv.errors import UsageError
+from textadv.language.document import Document
+from textadv.language.synonyms import load_synonyms
+from textadv.victims.masked import FluencyFilter
+
+
+def offered(text, tier=-1, source="natural"):
+    document = Document(text, agrees=True)
+    positions = [position for position, may in enumerate(document.editable) if may]
+    tiers = list(load_synonyms(source, None).tiers(document, positions))
+    return {document.written(p): set(s) for p, s in zip(positions, tiers[tier], strict=True) if s}
+
+
+def test_inflection_is_kept_and_names_are_left_alone():
+    found = offered("Ada Stone gives a moving performance and I loved the songs.")
+    assert "adored" in found["loved"]
+    assert all(word.endswith("ed") for word in found["loved"])
+    assert all(word.endswith("s") for word in found["songs"])
+    assert "touching" in found["moving"]
+    assert not {"Ada", "Stone", "a", "and", "I", "the"} & found.keys()
+    assert "screwed" not in found["loved"]
+
+
+def test_no_negations_numbers_antonyms_or_phrases():
+    found = offered("It is not good, never bad, and two of the 3 special effects look awful.")
+    assert not {"not", "never", "two", "3", "special", "effects", "is"} & found.keys()
+    assert "bad" not in found["good"]
+    assert not any("_" in word or " " in word for words in found.values() for word in words)
+
+
+def test_the_part_of_speech_follows_the_context():
+    assert "movie" in offered("We saw the film again.")["film"]
+    assert "movie" not in offered("They film the birds.").get("film", ())
+    assert "like" not in offered("It tastes like a lemon.")
+
+
+def test_a_long_text_gets_close_synonyms_only():
+    sentence = "The big car had a strange problem. "
+    assert offered(sentence, tier=-1) != offered(sentence, tier=0)
+    assert offered(sentence * 6, tier=-1) == offered(sentence, tier=0)
+
+
+def test_the_default_mends_the_article_without_counting_it():
+    (row,) = parse(textadv("attack", "-m", KEYWORDS, "--text", "a charming film.").stdout)
+    assert row["attack"]["text"] == "an enchanting film."
+    (edit,) = row["attack"]["edits"]
+    assert edit["agreement"] == [{"start": 0, "end": 1, "old": "a", "new": "an"}]
+
+
+def test_own_lists_in_another_language(tmp_path):
+    path = tmp_path / "de.jsonl"
+    rows = [{"word": "Schön", "synonyms": ["hübsch", "sehr gut", "schön"]}]
+    path.write_text(jsonl([*rows, {"word": "schön", "synonyms": ["nett"]}]))
+    assert offered("Das ist SCHÖN.", source=str(path)) == {"SCHÖN": {"hübsch", "nett"}}
+
+
+@pytest.mark.parametrize("content", ["", "{", '{"word": "a", "synonyms": "b"}', '{"text": "a"}'])
+def test_bad_lists_are_refused(content, tmp_path):
+    (tmp_path / "lists").write_text(content)
+    with pytest.raises(UsageError, match="lists"):
+        load_synonyms(str(tmp_path / "lists"), None)
+
+
+def test_fluency_drops_what_does_not_fit_and_a_users_mask_stays_text():
+    fits = FluencyFilter("distilbert/distilbert-base-uncased", "cpu")
+    for text in ["I loved every minute of it.", "I loved every minute of [MASK] it."]:
+        assert fits(Document(text), [1], [("enjoyed", "screw")]) == [("enjoyed",)]
+
+
+def test_fluency_needs_a_masked_model(transformer):
+    with pytest.raises(UsageError, match="not a masked language model"):
+        FluencyFilter(str(transformer("bert")), "cpu")

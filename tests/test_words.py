@@ -1,0 +1,88 @@
+import difflib
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
+from nltk.tokenize.punkt import PunktParameters
+from shell import applied
+from tiny_models import TEXTS
+
+from textadv.language.articles import article_for
+from textadv.language.document import Document
+from textadv.language.wordnet import open_wordnet, wordnet_synonyms
+from textadv.language.words import is_one_word, tokenise, words_of
+
+
+def editable(text):
+    return [text[start:end] for (start, end), may in zip(*tokenise(text), strict=True) if may]
+
+
+def test_agrees_with_nltk_on_99_percent_of_words():
+    known = PunktParameters()
+    known.abbrev_types = {"mr", "mrs", "dr", "u.s", "e.g", "i.e"}
+    wordnet = open_wordnet()
+    examples = [e for s in list(wordnet.all_synsets("r"))[:2500] for e in s.examples()]
+    same = total = 0
+    for text in TEXTS + examples:
+        sentences = PunktSentenceTokenizer(known).tokenize(text)
+        theirs = [word.lower() for s in sentences for word in NLTKWordTokenizer().tokenize(s)]
+        theirs, ours = ([w for w in side if w.strip("`'\"")] for side in (theirs, words_of(text)))
+        same += sum(b.size for b in difflib.SequenceMatcher(None, theirs, ours).get_matching_blocks())
+        total += len(theirs)
+    assert total > 20_000
+    assert same / total >= 0.99
+
+
+def test_contractions_tags_entities_and_addresses_are_never_editable():
+    text = "I can't, won’t, cannot.<br /><br />Slow &amp; dull: https://example.org/bad a@b.org"
+    assert editable(text) == ["I", "Slow", "dull"]
+    assert words_of("can't<br />stop") == ["ca", "n't", "stop"]
+
+
+def test_words_of_other_scripts_stay_whole():
+    assert editable("यह फ़िल्म अच्छी, cafe\u0301 schön") == ["यह", "फ़िल्म", "अच्छी", "cafe\u0301", "schön"]
+
+
+@given(st.text(st.sampled_from("ab A.'’-<>/&;\n!é🙂") | st.characters(codec="utf-8")), st.data())
+def test_an_edit_changes_its_own_span_only(text, data):
+    document = Document(text)
+    assert document.words == words_of(text)
+    swaps = {p: "word" for p, may in enumerate(document.editable) if may and data.draw(st.booleans())}
+    edits = [document.edit_record(position, word) for position, word in swaps.items()]
+    assert document.edited(swaps).text == applied(text, edits)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a dull film", "an awful film"),
+        ("A Dull film", "An Awful film"),
+        ("A DULL FILM", "AN AWFUL FILM"),
+        ("an  odd film", "an  awful film"),
+    ],
+)
+def test_a_swap_keeps_case_and_mends_the_article(text, expected):
+    assert Document(text, agrees=True).edited({1: "awful"}).text == expected
+
+
+def test_articles_go_by_sound():
+    words = ["unique", "useless", "honest", "unimportant", "one-off", "ugly", "unidentified", "huge"]
+    assert list(map(article_for, words)) == ["a", "a", "an", "an", "a", "an", "an", "a"]
+
+
+@pytest.mark.parametrize("unit", ["a", "a-", "a.", "<a ", "a'", "1,", "www.", "a@", "<a b=", "&"])
+def test_time_is_linear_in_hostile_text(unit):
+    start = time.process_time()
+    assert tokenise(unit * 30_000)[0]
+    assert time.process_time() - start < 3
+
+
+def test_the_synonym_table_is_what_wordnet_itself_gives():
+    wordnet = open_wordnet()
+    for word in {w for text in TEXTS for w in editable(text.lower()) if re.fullmatch("[a-z]+", w)}:
+        names = {name.lower() for synset in wordnet.synsets(word) for name in synset.lemma_names()}
+        expected = sorted(n for n in names - {word} if "_" not in n and is_one_word(n))
+        assert wordnet_synonyms(word) == expected

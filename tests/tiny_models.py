@@ -1,0 +1,56 @@
+"""Randomly initialised victims, small enough to build in a test."""
+
+import torch
+from shell import REVIEWS, rows_of
+
+from textadv.language.document import Document
+from textadv.language.wordnet import wordnet_synonyms
+from textadv.language.words import words_of
+from textadv.victims.classes import ClassNames
+from textadv.victims.folder import WORD_VICTIMS
+
+TEXTS = [row["text"] for row in rows_of(REVIEWS)]
+
+
+def word_victim(arch, classes=3, max_length=600, dtype="float64"):
+    words = {word for text in TEXTS for word in words_of(text)} - {"film"}
+    words = sorted(words.union(*map(wordnet_synonyms, words)))
+    torch.manual_seed(0)
+    embeddings = torch.randn(len(words) + 1, 12)
+    embeddings[0] = 0
+    network = WORD_VICTIMS[arch].network_type(embeddings, 16, classes)
+    torch.nn.init.normal_(network.head.weight)
+    victim = WORD_VICTIMS[arch](network, words, ClassNames("abcdef"[:classes]), max_length)
+    # Centre the logits, so that the texts fall into every class and near the boundaries.
+    network.head.bias.data -= torch.tensor(victim.score(list(map(Document, TEXTS))).logits.mean(0))
+    victim.place(torch.device("cpu"), dtype)
+    return victim
+
+
+def save_transformer(kind, folder, head="AutoModelForSequenceClassification", width=16, **config):
+    import transformers
+
+    blank, shape = {
+        "bert": (transformers.BertTokenizer, {"max_position_embeddings": 512}),
+        "roberta": (transformers.RobertaTokenizer, {"max_position_embeddings": 514}),
+        "gpt2": (transformers.GPT2Tokenizer, {"n_positions": 512}),
+    }[kind]
+    tokenizer = blank().train_new_from_iterator([*TEXTS, "fine " * 50, "[]<>/"], 700)
+    if kind == "roberta":
+        shape["pad_token_id"] = tokenizer.pad_token_id
+    if kind != "gpt2":
+        shape["intermediate_size"] = width
+    torch.manual_seed(0)
+    settings = transformers.AutoConfig.for_model(
+        kind,
+        vocab_size=len(tokenizer),
+        hidden_size=width,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        initializer_range=2 / width**0.5,
+        **shape,
+        **config,
+    )
+    getattr(transformers, head).from_config(settings).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
