@@ -6,7 +6,10 @@ os.environ.pop("TEXTADV_MODEL", None)
 
 import pytest
 from hypothesis import settings
-from shell import REVIEWS, textadv
+from shell import REVIEWS, jsonl, textadv
+
+from textadv.language.wordnet import wordnet_synonyms
+from textadv.language.words import words_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,10 +19,15 @@ settings.load_profile("seeded")
 def trained(tmp_path_factory):
     """The folder of a victim that the real command trained on the bundled reviews."""
     root = tmp_path_factory.mktemp("victims")
+    # Synonyms under both labels: the victim then knows them, and an attack has words to use.
+    words = sorted({s for word in words_of(REVIEWS.read_text()) for s in wordnet_synonyms(word)})
+    texts = [" ".join(words[start::30]) for start in range(30)]
+    neutral = jsonl({"text": t, "label": label} for t in texts for label in ("negative", "positive"))
 
     def folder(arch):
         if not (root / arch).exists():
-            textadv("train", REVIEWS, "--valid", REVIEWS, "--arch", arch, "-o", root / arch)
+            options = ["--valid", REVIEWS, "--arch", arch, "--epochs", 8, "-o", root / arch]
+            textadv("train", REVIEWS, "-", *options, stdin=neutral)
         return root / arch
 
     return folder

@@ -6,7 +6,15 @@ import re
 import time
 from pathlib import Path
 
-WEIGHTS = {"good": 2, "charming": 3, "superb": 2, "wonderful": 1, "loved": 2, "bright": 1, "clean": 1}
+WEIGHTS = {
+    "good": 2,
+    "charming": 3,
+    "superb": 2,
+    "wonderful": 1,
+    "loved": 2,
+    "bright": 1,
+    "clean": 1,
+}
 WEIGHTS |= {"kind": 1, "helpful": 1, "dull": -3, "awful": -2, "terrible": -2, "dreadful": -2}
 WEIGHTS |= {"enchanting": -1, "adored": -1, "tedious": 4, "abysmal": 4, "goodness": -4}
 

@@ -137,7 +137,9 @@ def test_a_flip_that_a_fresh_call_denies_is_no_success(lists):
     seen = set()
 
     def fickle(texts):
-        answers = [[0.9, 0.1] if text == "awful" and text not in seen else [0.1, 0.9] for text in texts]
+        answers = [
+            [0.9, 0.1] if text == "awful" and text not in seen else [0.1, 0.9] for text in texts
+        ]
         seen.update(texts)
         return answers
 

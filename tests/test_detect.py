@@ -56,7 +56,11 @@ def test_ties_never_push_the_false_positive_rate_over(scores, fpr):
     [("fgws", True), ("occlusion", False), ("confidence", False), ("combined", False)],
 )
 def test_each_method_keeps_its_rate_and_beats_chance(method, has_table, cnn, table, attacked):
-    options = {"method": method, "calibrate": rows_of(REVIEWS), "freq": table if has_table else None}
+    options = {
+        "method": method,
+        "calibrate": rows_of(REVIEWS),
+        "freq": table if has_table else None,
+    }
     figures = textadv.stats(textadv.detect(rows_of(attacked), cnn, **options))
     assert figures["flagged_rate"] <= 0.1
     assert figures["auc"] > 0.6

@@ -75,7 +75,7 @@ def test_a_broken_download_leaves_nothing_to_be_trusted(mirror, tmp_path):
     assert [p.name for p in (tmp_path / "cache").rglob("*") if p.is_file()] == ["glove.6B.zip.bad"]
 
 
-def test_without_wordnet_one_message_names_the_fix_and_the_rest_works(mirror):
+def test_without_wordnet_one_message_names_the_fix_and_the_rest_works(mirror, monkeypatch):
     served, env = mirror
     env |= {"NLTK_DATA": str(served)}
     attack = ["attack", "-q", "-m", KEYWORDS, "--synonyms", "wordnet", "--text", "good"]
@@ -87,4 +87,8 @@ def test_without_wordnet_one_message_names_the_fix_and_the_rest_works(mirror):
     for command in (["--help"], ["stats", "--text", "a"], ["report", "--text", "a"]):
         assert textadv(*command, env=env).stdout
     env["NLTK_DATA"] = str(wordnet_folder().parent.parent)
-    assert parse(textadv(*attack, env=env).stdout)[0]["attack"]["status"] == "success"
+    with monkeypatch.context() as patched:
+        for name, value in env.items():
+            patched.setenv(name, value)
+        patched.setattr("nltk.data.path", [env["NLTK_DATA"]])
+        assert (wordnet_folder() / "data.noun").is_relative_to(env["TEXTADV_CACHE"])

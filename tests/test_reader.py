@@ -87,7 +87,10 @@ def test_broken_rows_become_error_rows_and_pass_through():
     rows = parse(done.stdout)
     assert [row.get("error", {}).get("line") for row in rows] == [None, 2, 4, 5, 6, None]
     assert "negative, positive" in rows[4]["error"]["message"]
-    assert (rows[4]["text"], rows[1]["error"]["raw"]) == ("A dull film.", '{"text":"cut off in the mid')
+    assert (rows[4]["text"], rows[1]["error"]["raw"]) == (
+        "A dull film.",
+        '{"text":"cut off in the mid',
+    )
     assert done.stderr.count("broken.jsonl, line") == 4
     later = textadv("predict", "-m", KEYWORDS, stdin=done.stdout).stdout
     assert parse(later)[1:5] == rows[1:5]

@@ -60,7 +60,10 @@ def test_training_rows_give_three_curves():
     figures = {"accuracy": 0.9, "success_rate": 0.5, "replaced_rate": 0.1, "signature": "s"}
     rows = jsonl({"train": {"epoch": epoch, **figures}} for epoch in range(3))
     assert textadv("report", "--format", "html", stdin=rows).stdout.count("<svg") == 3
-    assert "| 2 | 90.0 | 50.0 | 10.00 |" in textadv("report", "--format", "markdown", stdin=rows).stdout
+    assert (
+        "| 2 | 90.0 | 50.0 | 10.00 |"
+        in textadv("report", "--format", "markdown", stdin=rows).stdout
+    )
 
 
 @pytest.mark.parametrize("kind", ["terminal", "markdown", "html"])

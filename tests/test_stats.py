@@ -98,7 +98,10 @@ def test_gates_judge_the_worst_case(gate, code):
 
 
 def test_a_failed_gate_takes_precedence_over_bad_rows():
-    assert "line 2" in command("stats", "--require", "errors==0", stdin=jsonl(ROWS[:1]) + "{", code=3).stderr
+    assert (
+        "line 2"
+        in command("stats", "--require", "errors==0", stdin=jsonl(ROWS[:1]) + "{", code=3).stderr
+    )
 
 
 def test_unlike_runs_and_one_class_get_warnings():
@@ -133,7 +136,9 @@ def test_textattack_logs_in_either_column_order(tmp_path):
         records = list(csv.DictReader(source))
         writer = csv.DictWriter(target, sorted(records[0]))
         writer.writeheader()
-        writer.writerows({**r, "ground_truth_output": r["ground_truth_output"] + ".0"} for r in records)
+        writer.writerows(
+            {**r, "ground_truth_output": r["ground_truth_output"] + ".0"} for r in records
+        )
     rows, reordered = (list(read_input(InputOptions([str(path)]))) for path in (log, old))
     assert rows == reordered
     assert applied(rows[0]["text"], rows[0]["attack"]["edits"]) == "The soup was savory and tender."

@@ -66,7 +66,8 @@ def test_a_terminal_for_input_shows_help():
 
 
 @pytest.mark.parametrize(
-    ("sent", "code", "jobs"), [(signal.SIGINT, 130, 1), (signal.SIGINT, 130, 2), (signal.SIGKILL, -9, 2)]
+    ("sent", "code", "jobs"),
+    [(signal.SIGINT, 130, 1), (signal.SIGINT, 130, 2), (signal.SIGKILL, -9, 2)],
 )
 def test_an_interrupted_run_resumes_to_the_same_bytes(sent, code, jobs, unbroken, tmp_path):
     output, part = tmp_path / "out.jsonl", tmp_path / "out.jsonl.part"

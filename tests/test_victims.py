@@ -46,7 +46,9 @@ def test_numbers_for_named_classes_need_a_map(tmp_path):
     assert (first["text"], first["predict"]["gold"]) == ("Title More, text", "Sports")
 
 
-@pytest.mark.parametrize("damage", ["missing", "weights", "vocabulary", "manifest", "newer", "empty"])
+@pytest.mark.parametrize(
+    "damage", ["missing", "weights", "vocabulary", "manifest", "newer", "empty"]
+)
 def test_a_missing_or_damaged_model_gets_one_line(damage, cnn, tmp_path):
     folder = tmp_path / "model"
     if damage == "empty":
@@ -94,6 +96,8 @@ def test_a_transformer_scores_a_batch_as_transformers_scores_each_row(kind, widt
     assert scores.vectors.shape == (6, width)
     probe, swap = victim.probe(Document(TEXTS[0])), (np.array([1]), ["dull"])
     np.testing.assert_allclose(probe.rough_swaps(*swap).logits, probe.swaps(*swap).logits, atol=0.3)
+    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], np.array([1.0, -1.0]))
+    assert guesses[0] == 0 != guesses[1]
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])

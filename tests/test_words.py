@@ -30,7 +30,9 @@ def test_agrees_with_nltk_on_99_percent_of_words():
         sentences = PunktSentenceTokenizer(known).tokenize(text)
         theirs = [word.lower() for s in sentences for word in NLTKWordTokenizer().tokenize(s)]
         theirs, ours = ([w for w in side if w.strip("`'\"")] for side in (theirs, words_of(text)))
-        same += sum(b.size for b in difflib.SequenceMatcher(None, theirs, ours).get_matching_blocks())
+        same += sum(
+            b.size for b in difflib.SequenceMatcher(None, theirs, ours).get_matching_blocks()
+        )
         total += len(theirs)
     assert total > 20_000
     assert same / total >= 0.99
@@ -43,14 +45,22 @@ def test_contractions_tags_entities_and_addresses_are_never_editable():
 
 
 def test_words_of_other_scripts_stay_whole():
-    assert editable("यह फ़िल्म अच्छी, cafe\u0301 schön") == ["यह", "फ़िल्म", "अच्छी", "cafe\u0301", "schön"]
+    assert editable("यह फ़िल्म अच्छी, cafe\u0301 schön") == [
+        "यह",
+        "फ़िल्म",
+        "अच्छी",
+        "cafe\u0301",
+        "schön",
+    ]
 
 
 @given(st.text(st.sampled_from("ab A.'’-<>/&;\n!é🙂") | st.characters(codec="utf-8")), st.data())
 def test_an_edit_changes_its_own_span_only(text, data):
     document = Document(text)
     assert document.words == words_of(text)
-    swaps = {p: "word" for p, may in enumerate(document.editable) if may and data.draw(st.booleans())}
+    swaps = {
+        p: "word" for p, may in enumerate(document.editable) if may and data.draw(st.booleans())
+    }
     edits = [document.edit_record(position, word) for position, word in swaps.items()]
     assert document.edited(swaps).text == applied(text, edits)
 
@@ -69,7 +79,16 @@ def test_a_swap_keeps_case_and_mends_the_article(text, expected):
 
 
 def test_articles_go_by_sound():
-    words = ["unique", "useless", "honest", "unimportant", "one-off", "ugly", "unidentified", "huge"]
+    words = [
+        "unique",
+        "useless",
+        "honest",
+        "unimportant",
+        "one-off",
+        "ugly",
+        "unidentified",
+        "huge",
+    ]
     assert list(map(article_for, words)) == ["a", "a", "an", "an", "a", "an", "an", "a"]
 
 

@@ -63,7 +63,9 @@ class Attacker:
             "max_queries": options.max_queries,
             "min_confidence": options.min_confidence,
             "target": None if self._target is None else victim.classes[self._target],
-            "protect": fingerprint(protected.encode()) if len(protected) > 40 else protected or None,
+            "protect": fingerprint(protected.encode())
+            if len(protected) > 40
+            else protected or None,
             "evade": watcher and watcher.name,
         }
         self.signature = signature(model=victim.name, **victim.settings, **self.settings, seed=seed)

@@ -13,7 +13,9 @@ from textadv.options import InputOptions, OutputOptions
 _BY_EXTENSION = {".html": "html", ".htm": "html", ".md": "markdown"}
 Format = Annotated[
     str | None,
-    typer.Option("--format", metavar="NAME", help="terminal, markdown or html; -o's ending implies it."),
+    typer.Option(
+        "--format", metavar="NAME", help="terminal, markdown or html; -o's ending implies it."
+    ),
 ]
 
 

@@ -38,7 +38,9 @@ def stats(
     rows = read_input(source, textless=is_train_row)
     refuse_overwriting(output.output, [*input_paths(source), baseline])
     tally = ErrorTally(output.max_errors)
-    earlier = Baseline(with_facts(tally.watch(read_input(source.whole(baseline))) if baseline else ()))
+    earlier = Baseline(
+        with_facts(tally.watch(read_input(source.whole(baseline))) if baseline else ())
+    )
     groups: dict[bytes, Row] = {}
     summaries: dict[bytes, Summary] = defaultdict(Summary)
     comparisons: dict[bytes, Comparison] = defaultdict(lambda: Comparison(earlier))
@@ -58,7 +60,9 @@ def stats(
         figures |= {"baseline": comparisons[key].figures()} if baseline else {}
         results.append(figures)
         where = f" for {to_json(values).decode()}" if paths else ""
-        failures += [why + where for gate in gates if (why := gate.failure(summaries[key], figures))]
+        failures += [
+            why + where for gate in gates if (why := gate.failure(summaries[key], figures))
+        ]
     write_rows(results, output.output)
     if failures:
         raise GateError("; ".join(failures))

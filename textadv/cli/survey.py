@@ -21,7 +21,9 @@ def export(source: InputOptions, output: OutputOptions) -> None:
         raise UsageError("survey export writes a folder; name it with -o DIR")
     folder = Path(output.output)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"-o {folder} is not empty, and a lost key voids a survey; give a new folder")
+        raise UsageError(
+            f"-o {folder} is not empty, and a lost key voids a survey; give a new folder"
+        )
     rows = read_input(dataclasses.replace(source, sample=None))
     tally = ErrorTally(output.max_errors)
     checked = tally.watch(row for row, _ in Runs([], source.seed).gather(rows))
@@ -31,7 +33,9 @@ def export(source: InputOptions, output: OutputOptions) -> None:
 
 def score(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The folder that export wrote.")],
-    sheets: Annotated[list[str], typer.Argument(metavar="SHEET...", help="One file a rater and task.")],
+    sheets: Annotated[
+        list[str], typer.Argument(metavar="SHEET...", help="One file a rater and task.")
+    ],
     output: OutputOptions,
 ) -> None:
     """Score filled sheets: majority labels, mean scores and agreement."""

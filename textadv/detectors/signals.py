@@ -50,7 +50,7 @@ class Signals:
         return positions, log_odds(self.probe.blanks(np.array(positions)).logits, self.predicted)
 
     def occlusion(self) -> float:
-        """How far past the boundary one blanked word can carry the text (after Mosca et al. 2022)."""
+        """How far past the boundary one blanked word carries the text (after Mosca et al.)."""
         return -float(self._blanked[1].min(initial=self.margin))
 
     def confidence(self) -> float:

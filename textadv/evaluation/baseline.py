@@ -22,7 +22,9 @@ class Baseline:
         self.rows: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
         for row, facts in rows:
             if (id_ := str(row.get("id"))) in self.rows:
-                raise UsageError(f"--baseline has the id {id_} twice; give one run, with unique ids")
+                raise UsageError(
+                    f"--baseline has the id {id_} twice; give one run, with unique ids"
+                )
             self.rows[id_] = _text_digest(row), facts.metrics
 
 
@@ -41,7 +43,9 @@ class Comparison:
         self._seen.add(id_)
         digest, before = self._baseline.rows.get(id_, (None, {}))
         if digest and _text_digest(row) not in (digest, None):
-            raise UsageError(f"the id {id_} has another text in --baseline; compare runs of one input")
+            raise UsageError(
+                f"the id {id_} has another text in --baseline; compare runs of one input"
+            )
         for name in facts.metrics.keys() & before.keys():
             difference = facts.metrics[name] - before[name]
             self._differences[name].add(difference)

@@ -77,7 +77,9 @@ def _read(row: Row) -> Facts:
     if predict and "adversarial" in predict:
         truth = _truth(predict, row["attack"])
         if predict["original"]["label"].casefold() == truth.casefold():
-            metrics["transfer_rate"] = predict["adversarial"]["label"] != predict["original"]["label"]
+            metrics["transfer_rate"] = (
+                predict["adversarial"]["label"] != predict["original"]["label"]
+            )
     return facts
 
 

@@ -69,7 +69,12 @@ def export(rows: Iterable[Row], folder: Path, size: int, seed: int) -> None:
         lines = []
         for number, (row, kind) in enumerate(generator.sample(entries, len(entries)), 1):
             item = f"{task}-{survey}-{number:04}"
-            items[item] = {"task": task, "kind": kind, "id": row["id"], "gold": row["attack"]["gold"]}
+            items[item] = {
+                "task": task,
+                "kind": kind,
+                "id": row["id"],
+                "gold": row["attack"]["gold"],
+            }
             texts = _texts(task, row, kind)
             lines.append([item, *map(as_cell, generator.sample(texts, len(texts))), ""])
         columns = ["text_a", "text_b"] if task == "similarity" else ["text"]

@@ -44,7 +44,9 @@ class SurveyScores:
 
     def _add(self, rater: int, item: str, answer: str) -> None:
         if item not in self._items:
-            raise RowError(f"the key has no item {item[:40]!r}; give this sheet's own survey folder")
+            raise RowError(
+                f"the key has no item {item[:40]!r}; give this sheet's own survey folder"
+            )
         if rater in self._answers[item]:
             raise RowError(f"{item} is answered twice; give each rater a file of their own")
         if self._items[item]["task"] == "label":
@@ -67,7 +69,10 @@ class SurveyScores:
             ]
             if not answered:
                 continue
-            row: Row = {"task": task, "raters": len({r for _, answers in answered for r in answers})}
+            row: Row = {
+                "task": task,
+                "raters": len({r for _, answers in answered for r in answers}),
+            }
             for kind in KINDS:
                 units = [(i["gold"], list(a.values())) for i, a in answered if i["kind"] == kind]
                 row[kind] = {"items": len(units), **_scored(task, units)}
@@ -77,7 +82,9 @@ class SurveyScores:
 
 def _scored(task: str, units: Sequence[tuple[str, list[Any]]]) -> Row:
     if task == "label":  # With no majority, an item counts as wrong.
-        rate = Rate(sum(2 * answers.count(gold) > len(answers) for gold, answers in units), len(units))
+        rate = Rate(
+            sum(2 * answers.count(gold) > len(answers) for gold, answers in units), len(units)
+        )
         return {"accuracy": rate.value, "accuracy_ci": rate.interval}
     mean = Mean()
     for _, answers in units:

@@ -23,7 +23,9 @@ def with_warnings(rows: Iterable[Row], key: str) -> Iterator[Row]:
             tally["labelled"] += 1
             tally["correct"] += is_correct(result)
             classes.add(result["gold"])
-    if tally["labelled"] >= _ENOUGH_ROWS and tally["correct"] < tally["labelled"] / 2 / max(2, len(classes)):
+    if tally["labelled"] >= _ENOUGH_ROWS and tally["correct"] < tally["labelled"] / 2 / max(
+        2, len(classes)
+    ):
         note(
             f"only {tally['correct']} of {tally['labelled']} rows are classified correctly, far "
             "below chance; check --label-map, or the order of --classes"

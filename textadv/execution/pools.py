@@ -97,7 +97,9 @@ class _Pool(ABC):
                 return self._send([row]).result()[0]
             except self.lost:
                 continue
-        return error_row(row, f"a worker died on this row {_ATTEMPTS} times; try it without workers")
+        return error_row(
+            row, f"a worker died on this row {_ATTEMPTS} times; try it without workers"
+        )
 
 
 class _Processes(_Pool):
@@ -135,12 +137,15 @@ class _Cluster(_Pool):
         try:
             import distributed
         except ImportError:
-            raise UsageError("--cluster needs Dask; run `pip install 'dask[distributed]'`") from None
+            raise UsageError(
+                "--cluster needs Dask; run `pip install 'dask[distributed]'`"
+            ) from None
         try:
             self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(
-                f"no Dask scheduler at {address} ({one_line(error)}); start one with `dask scheduler`"
+                f"no Dask scheduler at {address} ({one_line(error)}); "
+                "start one with `dask scheduler`"
             ) from None
         self.lost = (distributed.KilledWorker,)
         if not self._client.nthreads():

@@ -26,11 +26,13 @@ PREPOSITIONS = _words(
     "of to in on at by for with from about into onto over under through between among against "
     "without within upon toward towards off out up down away around back along across after before"
 )
-NEGATIONS = _words("not no never neither nor none nobody nowhere hardly scarcely barely seldom rarely")
+NEGATIONS = _words(
+    "not no never neither nor none nobody nowhere hardly scarcely barely seldom rarely"
+)
 _OTHERS = _words(
     "and or but if because while although though unless until since than then there here when "
-    "where why what which whom whether also just only even still yet ever again once well much many "
-    "few several other others own same either else however thus therefore now enough lot lots "
+    "where why what which whom whether also just only even still yet ever again once well much "
+    "many few several other others own same either else however thus therefore now enough lot lots "
     "mine yours hers ours theirs done doing yes oh whatever whoever anyway plus per via "
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
@@ -43,20 +45,19 @@ FUNCTION_WORDS = (
 ) - {"very", "somewhat"}
 
 # Word pairs that mean something as a whole, beyond those that WordNet lists.
-SET_PHRASES = frozenset(
-    phrase.strip()
-    for phrase in """
-    too bad, bad guy, bad guys, good guy, good guys, good old, good thing, good luck, no good,
-    for good, good deal, good enough, good looks, good looking, do good, any good, bad enough,
-    feel bad, felt bad, feel good, so bad, great deal, awful lot, just fine, fine line, poor man,
-    very much, very well, very first, very last, very end, very beginning, very least, very best,
-    the very, very same, very own, very few, very little, very many, not really, n't really,
-    terribly wrong, horribly wrong, happy ending, big screen, small screen, big budget, big deal,
-    big time, big fan, small town, love story, true story, short story, short film, film noir,
-    film festival, film maker, film makers, film making, film school, feature film, movie star,
-    plot holes, plot hole, plot twist, plot twists, story line, plot line, no idea, any idea,
-    make fun, makes fun, making fun, made fun, poke fun, pokes fun, would like, 'd like,
-    would love, 'd love, slow motion, not nearly, n't nearly, perfectly good, white trash,
-    serial killer, main character, perfect sense, funny thing, hard time, no problem
-    """.split(",")
-)
+_PHRASES = """
+    'd like, 'd love, any good, any idea, awful lot, bad enough, bad guy, bad guys, big budget,
+    big deal, big fan, big screen, big time, do good, feature film, feel bad, feel good,
+    felt bad, film festival, film maker, film makers, film making, film noir, film school,
+    fine line, for good, funny thing, good deal, good enough, good guy, good guys, good looking,
+    good looks, good luck, good old, good thing, great deal, happy ending, hard time,
+    horribly wrong, just fine, love story, made fun, main character, make fun, makes fun,
+    making fun, movie star, n't nearly, n't really, no good, no idea, no problem, not nearly,
+    not really, perfect sense, perfectly good, plot hole, plot holes, plot line, plot twist,
+    plot twists, poke fun, pokes fun, poor man, serial killer, short film, short story,
+    slow motion, small screen, small town, so bad, story line, terribly wrong, the very,
+    too bad, true story, very beginning, very best, very end, very few, very first, very last,
+    very least, very little, very many, very much, very own, very same, very well, white trash,
+    would like, would love
+"""
+SET_PHRASES = frozenset(map(str.strip, _PHRASES.split(",")))

@@ -108,4 +108,8 @@ def _is_name(document: Document, position: int) -> bool:
     if position and document.words[position - 1] not in _SENTENCE_ENDS:
         return True
     is_last = position + 1 == len(document.words)
-    return not is_last and document.written(position + 1).istitle() and document.words[position + 1] != "i"
+    return (
+        not is_last
+        and document.written(position + 1).istitle()
+        and document.words[position + 1] != "i"
+    )

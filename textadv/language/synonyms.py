@@ -22,7 +22,7 @@ class Synonyms(Protocol):
     agrees: bool  # Whether a swap also puts the a or an before it right.
 
     def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
-        """Each position's synonyms, sorted. A later tier is wider, for when an earlier one fails."""
+        """Each position's synonyms, sorted. A later tier is wider, for when the last fails."""
 
 
 class ListedSynonyms:

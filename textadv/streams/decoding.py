@@ -8,7 +8,6 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, TextIO
 
 from textadv.errors import RowError, TextadvError, UsageError
@@ -58,11 +57,8 @@ def open_text(path: str) -> Iterator[TextIO]:
     with ExitStack() as stack:
         try:
             # A reader of our own: a thread that waits on sys.stdin's lock would abort the exit.
-            stream: Any = stack.enter_context(
-                open(sys.stdin.fileno(), "rb", closefd=False)
-                if path == STDIN
-                else Path(path).open("rb")
-            )
+            source = sys.stdin.fileno() if path == STDIN else path
+            stream: Any = stack.enter_context(open(source, "rb", closefd=path != STDIN))  # noqa: PTH123
         except OSError as error:
             raise UsageError(f"cannot read {name}: {error.strerror}; check the path") from None
         try:

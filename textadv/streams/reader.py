@@ -102,7 +102,9 @@ def _select(rows: Iterator[Row], options: InputOptions) -> Iterator[Row]:
     if options.shard is not None:
         match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", options.shard)
         if not match or int(match[1]) >= int(match[2]):
-            raise UsageError(f"cannot read --shard {options.shard}; write I/N, with I from 0 to N-1")
+            raise UsageError(
+                f"cannot read --shard {options.shard}; write I/N, with I from 0 to N-1"
+            )
         rows = itertools.islice(rows, int(match[1]), None, int(match[2]))
     if options.sample is not None:
         rows = _sample(rows, options.sample, options.seed)

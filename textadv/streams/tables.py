@@ -57,7 +57,9 @@ def _find_header(
             continue
         separator = max(named, key=lambda s: len(splits[s]))
         width = _filled(splits[separator])
-        if width > 1 and all(_filled(_cells(above, separator)) < width for above in head[:-1]):
+        # Below lines as wide as itself, one known name may be a mere cell of data; two are not.
+        is_widest = all(_filled(_cells(above, separator)) < width for above in head[:-1])
+        if width > 1 and (is_widest or len(names & set(map(column_key, splits[separator]))) > 1):
             return head, len(head) - 1, separator
         # One name alone may be a title, with the real header below it.
         if width == 1 and lone_name is None:

@@ -97,7 +97,9 @@ def _calibrate(
             )
             best = deltas[_best_column(clean, adversarial, fpr)]
             wide = float(np.percentile(values, _WIDE_PERCENTILE)) + 0.5
-            result = dataclasses.replace(result, deltas=(best,) if method == "fgws" else (best, wide))
+            result = dataclasses.replace(
+                result, deltas=(best,) if method == "fgws" else (best, wide)
+            )
         if method == "combined":
             clean, adversarial = (
                 np.array([signals.features(result.deltas) for signals in read(texts, "tuning")])

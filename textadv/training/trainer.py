@@ -138,7 +138,9 @@ class Trainer:
             epoch_seed = self.seed * 1000 + epoch
             loss, added = None, []
             if epoch:
-                added = _examples(victim, adversary.successes(clean, epoch_seed) if adversary else [])
+                added = _examples(
+                    victim, adversary.successes(clean, epoch_seed) if adversary else []
+                )
                 torch.manual_seed(epoch_seed)
                 epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
                 loss = figure(fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs))

@@ -25,19 +25,24 @@ class Batcher(Generic[Encoded]):
     def __init__(self, run: Callable[[Sequence[Encoded]], Scores], size: int) -> None:
         self.size = size
         self._run = run
-        self._model = threading.Lock()
-        self._queue = threading.Lock()
+        self._turn = threading.Condition()
+        self._is_busy = False
         self._waiting: list[tuple[Sequence[Encoded], Future[Scores]]] = []
 
     def __call__(self, texts: Sequence[Encoded]) -> Scores:
         answer: Future[Scores] = Future()
-        with self._queue:
+        with self._turn:
             self._waiting.append((texts, answer))
-        with self._model:
-            if not answer.done():
-                with self._queue:
-                    requests, self._waiting = self._waiting, []
-                self._serve(requests)
+            self._turn.wait_for(lambda: answer.done() or not self._is_busy)
+            if answer.done():
+                return answer.result()
+            requests, self._waiting, self._is_busy = self._waiting, [], True
+        try:
+            self._serve(requests)
+        finally:
+            with self._turn:
+                self._is_busy = False
+                self._turn.notify_all()
         return answer.result()
 
     def _serve(self, requests: list[tuple[Sequence[Encoded], Future[Scores]]]) -> None:

@@ -78,7 +78,10 @@ class CnnProbe(WordProbe):
             rest = rest.clone(memory_format=torch.contiguous_format)
             for offset in range(width):
                 rest[:, offset : offset + WIDTH].sub_(self._own[offset : offset + runs])
-            self._without[width] = rest, torch.maximum(self._prefix[:runs], self._suffix[reach + 1 :])
+            self._without[width] = (
+                rest,
+                torch.maximum(self._prefix[:runs], self._suffix[reach + 1 :]),
+            )
         return self._without[width]
 
     def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:

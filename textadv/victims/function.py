@@ -99,7 +99,9 @@ class FunctionVictim(Victim):
         try:
             answers = np.array(result.tolist() if hasattr(result, "tolist") else result, float)
         except (TypeError, ValueError):
-            raise UsageError(f"the model's function returns no table of numbers; {_WANTED}") from None
+            raise UsageError(
+                f"the model's function returns no table of numbers; {_WANTED}"
+            ) from None
         width = answers.shape[1] if answers.ndim == 2 else 0
         if width < 2 or answers.shape != (len(texts), classes or width):
             raise UsageError(

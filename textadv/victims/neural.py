@@ -44,7 +44,9 @@ def head_of(layer: nn.Linear) -> LinearHead:
 
 def weights_fingerprint(network: nn.Module, *more: bytes) -> str:
     tensors = (tensor for _, tensor in sorted(network.state_dict().items()))
-    return fingerprint(*more, *(t.cpu().reshape(-1).view(torch.uint8).numpy().data for t in tensors))
+    return fingerprint(
+        *more, *(t.cpu().reshape(-1).view(torch.uint8).numpy().data for t in tensors)
+    )
 
 
 class NeuralVictim(Victim):

@@ -159,7 +159,8 @@ class TransformerVictim(NeuralVictim):
         return self._pads and not self.settings.get("dtype") and has_fast_bfloat16(self.device)
 
     def _frozen(self, dtype: torch.dtype) -> Any:
-        with self._busy:
+        # Built outside inference mode, so that a gradient can pass through it later.
+        with self._busy, torch.inference_mode(False):
             if dtype not in self._views:
                 self._views[dtype] = frozen(self.network, dtype, self._last_layer)
             return self._views[dtype]

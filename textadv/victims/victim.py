@@ -105,7 +105,9 @@ class PlainProbe(Probe):
         # Shorter words let the model read a little further; what lies far beyond is never read.
         reach = 2 * self.length + _SPARE_WORDS
         is_long = reach < len(document.spans)
-        self._near = document.with_text(document.text[: document.spans[reach][0]]) if is_long else document
+        self._near = (
+            document.with_text(document.text[: document.spans[reach][0]]) if is_long else document
+        )
 
     def _score(
         self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: dict[Any, Scores]

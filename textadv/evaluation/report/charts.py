@@ -50,7 +50,9 @@ def _chart(
     if not runs:
         return
     styles = itertools.cycle(itertools.product(_DASHES, _COLOURS))
-    legend = [(name, colour, dash) for name, (dash, colour) in zip(names_of(runs), styles, strict=False)]
+    legend = [
+        (name, colour, dash) for name, (dash, colour) in zip(names_of(runs), styles, strict=False)
+    ]
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=(4.6, 2.8), layout="constrained")
         axes = figure.subplots()
@@ -60,7 +62,9 @@ def _chart(
         for run, (_, colour, dash) in zip(runs, legend, strict=True):
             draw(axes, run, len(runs), color=colour, linestyle=dash)
         svg = io.StringIO()
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
     yield Chart(title, caption, svg.getvalue()[svg.getvalue().index("<svg") :], legend)
 
 

@@ -60,7 +60,10 @@ def _pieces(row: Row, longest: int) -> list[Piece]:
     if len(text) > longest:
         for index, (stretch, new) in enumerate(pieces):
             if new is None and len(stretch) > 3 * _CONTEXT:
-                head, tail = stretch[:_CONTEXT].rsplit(" ", 1)[0], stretch[-_CONTEXT:].split(" ", 1)[-1]
+                head, tail = (
+                    stretch[:_CONTEXT].rsplit(" ", 1)[0],
+                    stretch[-_CONTEXT:].split(" ", 1)[-1],
+                )
                 pieces[index] = Piece(f"{head} […] {tail}")
     if row.get("text_before"):
         pieces.insert(0, Piece(f"{row['text_before'][:longest]} ‖ "))

@@ -27,7 +27,9 @@ def _plain(text: str, style: str = "") -> Text:
 
 def _example(example: Example) -> Iterator[RenderableType]:
     status = _plain(example.status, f"bold {_STYLES.get(example.status, '')}")
-    yield Text("  ").join([_plain(f"#{example.id}", "dim"), status, _plain(example.verdict, "bold")])
+    yield Text("  ").join(
+        [_plain(f"#{example.id}", "dim"), status, _plain(example.verdict, "bold")]
+    )
     text = Text()
     for old, new in example.pieces:
         if new is None:
