@@ -9,12 +9,12 @@ EPOCHS ?= 3
 ifeq ($(SIZE),default)
 ROWS_imdb-lstm := 500
 ROWS_ag_news-lstm := 2000
-SAMPLE_imdb-lstm := 300
-SAMPLE_ag_news-lstm := 1000
+SAMPLE_imdb-lstm := 200
+SAMPLE_ag_news-lstm := 600
 HARDENED_imdb-cnn := 1000
 HARDENED_ag_news-cnn := 1000
 HARDENED_imdb-lstm := 100
-HARDENED_ag_news-lstm := 300
+HARDENED_ag_news-lstm := 200
 else ifneq ($(SIZE),full)
 $(error SIZE is $(SIZE); use default or full)
 endif

@@ -22,7 +22,9 @@ def trained(tmp_path_factory):
     # Synonyms under both labels: the victim then knows them, and an attack has words to use.
     words = sorted({s for word in words_of(REVIEWS.read_text()) for s in wordnet_synonyms(word)})
     texts = [" ".join(words[start::30]) for start in range(30)]
-    neutral = jsonl({"text": t, "label": label} for t in texts for label in ("negative", "positive"))
+    neutral = jsonl(
+        {"text": t, "label": label} for t in texts for label in ("negative", "positive")
+    )
 
     def folder(arch):
         if not (root / arch).exists():

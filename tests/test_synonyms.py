@@ -37,10 +37,10 @@ def test_the_part_of_speech_follows_the_context():
     assert "like" not in offered("It tastes like a lemon.")
 
 
-def test_a_long_text_gets_close_synonyms_only():
+def test_a_long_text_is_spared_the_loosest_synonyms():
     sentence = "The big car had a strange problem. "
-    assert offered(sentence, tier=-1) != offered(sentence, tier=0)
-    assert offered(sentence * 6, tier=-1) == offered(sentence, tier=0)
+    assert offered(sentence, tier=-1) != offered(sentence, tier=1)
+    assert offered(sentence * 21, tier=-1) == offered(sentence, tier=1)
 
 
 def test_the_default_mends_the_article_without_counting_it():

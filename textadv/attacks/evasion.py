@@ -19,7 +19,7 @@ def evade(search: Search, method: Callable[[Search], None], watcher: Watcher) ->
     unsuspicious = {p: tuple(filter(watcher.overlooks, words)) for p, words in every.items()}
     unsuspicious = {position: words for position, words in unsuspicious.items() if words}
     for candidates in [unsuspicious, every] if unsuspicious != every else [every]:
-        search.start(candidates)
+        search.start(candidates, afresh=True)
         method(search)
         search.candidates = every
         if search.best is not None:

@@ -48,9 +48,11 @@ class Search:
         self._filtered: set[int] = set()
         self._visited: dict[frozenset[tuple[int, str]], Scores] = {frozenset(): probe.current}
 
-    def start(self, candidates: dict[int, Words]) -> None:
-        """From the original text, with these synonyms."""
-        self.move_to({})
+    def start(self, candidates: dict[int, Words], afresh: bool = False) -> None:
+        """Go on with these synonyms. The closer ones that are in place stay, if there is room."""
+        if afresh or self.hit_edit_limit:
+            self.move_to({})
+        self.revises |= bool(self.committed)
         self.candidates, self.best, self._filtered = dict(candidates), None, set()
 
     @property

@@ -15,13 +15,13 @@ def steepest(search: Search) -> None:
     if not shortlist.words:
         return
     goal, head, start = search.goal, search.victim.head, search.vector
-    rivals = goal.rivals
+    rivals, in_place = goal.rivals, dict(search.committed)
     if len(rivals) > 1:
         rivals = sorted(rivals, key=lambda k: deepfool(head, start, goal.gold, [k]).distance)
     for rival in rivals[:_MOST_RIVALS]:
         if search.best is not None and len(search.best) == 1:
             return
-        search.move_to({})
+        search.move_to(in_place)
         _descend(search, shortlist, rival)
         if search.is_met:
             undo_needless(search)

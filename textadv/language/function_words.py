@@ -33,6 +33,7 @@ _OTHERS = _words(
     "and or but if because while although though unless until since than then there here when "
     "where why what which whom whether also just only even still yet ever again once well much "
     "many few several other others own same either else however thus therefore now enough lot lots "
+    "despite during beyond above below behind beside near inside outside "
     "mine yours hers ours theirs done doing yes oh whatever whoever anyway plus per via "
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "

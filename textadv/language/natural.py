@@ -2,16 +2,18 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from textadv.language import function_words as closed
 from textadv.language.document import Document
-from textadv.language.lexicon import TIERS, open_lexicon
+from textadv.language.lexicon import open_lexicon
+from textadv.language.senses import TIERS
 from textadv.language.synonyms import Words
 
-# A text with fewer words that have close synonyms may go on to the looser tiers.
-_ENOUGH_WORDS = 12
+# The longest text that each tier serves: a longer one has synonyms enough without it.
+_LONGEST = dict(zip(TIERS, (math.inf, math.inf, 160, 60), strict=True))
 _SENTENCE_ENDS = frozenset(["", ".", "!", "?", "...", ":"])
 _QUOTES = frozenset("\"'“‘([*")
 _NO_ENTRY: dict[str, Any] = {**{tier: {} for tier in TIERS}, "usual": "", "parts": ""}
@@ -33,11 +35,9 @@ class NaturalSynonyms:
     def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
         kinds = [self._kinds(document, position) for position in positions]
         words = [document.words[position] for position in positions]
-        for reach in range(1, len(TIERS) + 1):
-            offered = list(map(self._offered, words, kinds, itertools.repeat(reach)))
-            yield offered
-            if reach == 1 and sum(map(bool, offered)) >= _ENOUGH_WORDS:
-                return
+        for reach, tier in enumerate(TIERS, 1):
+            if len(document.words) <= _LONGEST[tier]:
+                yield list(map(self._offered, words, kinds, itertools.repeat(reach)))
 
     def _find_offered(self, word: str, kinds: str, reach: int) -> Words:
         entry, known = self._entry(word), self._vocabulary
@@ -83,17 +83,23 @@ class NaturalSynonyms:
             return str(possible)
         has_object = after in closed.DETERMINERS or after in closed.OBJECTS
         modifies = after not in closed.FUNCTION_WORDS and following["usual"] in ("n", "a")
-        if "v" in possible and (before in closed.SUBJECTS or before in closed.MODALS):
+        if usual == "r" and modifies and following["usual"] == "a":
+            return "r"
+        expects_verb = before in closed.SUBJECTS or before in closed.MODALS
+        if "v" in possible and expects_verb and not word.endswith("ing"):
             return "v" if usual == "v" or has_object or before in closed.SUBJECTS else ""
         if "a" in possible and not has_object:
             if before in closed.DEGREES or (usual == "a" and modifies):
+                return "a"
+            # A participle that the thesaurus knows as an adjective: boring, moving, bored.
+            is_participle = usual == "v" and word.endswith(("ing", "ed"))
+            is_adjectival = word.endswith("ing") or before in closed.LINKING_VERBS
+            if is_participle and is_adjectival and entry["close"].get("a"):
                 return "a"
             if before in closed.ARTICLES and modifies and usual == "v":
                 return "a"
         if before in closed.ARTICLES or (previous["usual"] == "a" and usual != "a"):
             return "n" if "n" in possible and not modifies else ""
-        if usual == "v" and before in closed.LINKING_VERBS and not has_object:
-            return "a" if "a" in possible and self._entry(word)["close"].get("a") else "v"
         if usual == "a" and (before in closed.PREPOSITIONS or ("v" in possible and has_object)):
             return ""
         if usual == "n" and "v" in possible and has_object and previous["usual"] == "r":
