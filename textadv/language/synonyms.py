@@ -34,10 +34,14 @@ class ListedSynonyms:
         self, name: str, lookup: Callable[[str], Iterable[str]], vocabulary: Container[str] | None
     ) -> None:
         self.name = name
+        is_folded = lookup is wordnet_synonyms
 
         @functools.lru_cache(maxsize=200_000)
         def known(word: str) -> Words:
-            return tuple(s for s in lookup(word) if vocabulary is None or fold(s) in vocabulary)
+            words = lookup(word)
+            if vocabulary is None:
+                return tuple(words)
+            return tuple([s for s in words if (s if is_folded else fold(s)) in vocabulary])
 
         self.of = known
 

@@ -10,11 +10,10 @@ _FUSED_TAIL = r"(?:(?<=\bcan)not|(?<=\b(?:gon|wan))na|(?<=\bgot)ta|(?<=\b(?:gim|
 _TITLE = r"(?:mrs?|ms|dr|st|jr|sr|vs|inc|corp|ltd)\."
 
 # Groups 1 and 2 are words that may be edited, and group 3 is markup, which is no word at all.
-# The first two lines are short cuts for the commonest tokens.
+# The first two lines are short cuts: for spaces, and for the commonest tokens.
 # Every repeat is bounded or possessive, so that time stays linear in the text's length.
-_PATTERN = rf"""
-      ([a-z]++) (?<!nna) (?<!tta) (?<!mme) (?<!nnot) (?=[\s,!?)])
-    | [,!?()"] | \.(?!\.)
+_PATTERN = rf"""(?![ ]) (?:
+      ([a-z]++) (?<!nna) (?<!tta) (?<!mme) (?<!nnot) (?=[\s,!?)]) | [,!?()"] | \.(?!\.)
     | (?:https?://|www\.) [^\s<>"]* [^\s<>".,;:!?)\]']
     | \w[\w.+-]{{0,63}}+ @ [\w-]++ (?:\.[\w-]++)++
     | (?:[\w-]{{1,63}}+\.){{1,4}} (?:com|org|net|edu|gov) \b (?:/[\w/%-]*+)?
@@ -29,7 +28,7 @@ _PATTERN = rf"""
     | (</?[a-z][a-z0-9]*+ (?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+ \s*+/?>)
     | \.{{2,}}+ | --
     | [^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]
-"""
+)"""
 _MARKUP = 3
 
 Span = tuple[int, int]

@@ -1,14 +1,17 @@
 """The paper's word CNN: one width-3 convolution with max pooling."""
 
+from typing import NamedTuple, cast
+
 import torch
 from torch import Tensor, nn
 
 from textadv.language.document import Document
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import WordNetwork, WordProbe, WordVictim
+from textadv.victims.word_model import UNKNOWN, WordNetwork, WordProbe, WordVictim
 
 WIDTH = 3
 _CHUNK = 256  # Candidates at a time: their rows then stay in the processor's cache.
+_MARGIN = 6  # Rows at each end that never win, so that any window of up to four rows fits.
 
 
 class Cnn(WordNetwork):
@@ -19,6 +22,11 @@ class Cnn(WordNetwork):
         self.convolution = nn.Conv1d(embeddings.shape[1], hidden, WIDTH, padding=WIDTH // 2)
 
     def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
+        if len(embedded) == 1 and not self.training:
+            # The convolution's set-up for a new length costs more than one text's products.
+            windows = nn.functional.pad(embedded[0], (0, 0, 1, 1)).unfold(0, WIDTH, 1).flatten(1)
+            rows = nn.functional.linear(windows, self.convolution.weight.flatten(1))
+            return rows[present[0]].amax(0, keepdim=True).add(self.convolution.bias).relu()
         # As an image in channels-last order, the embeddings need no transposed copy.
         image = embedded[:, None].permute(0, 3, 1, 2)
         layer = self.convolution
@@ -34,6 +42,7 @@ class CnnVictim(WordVictim):
 
     def weights_changed(self) -> None:
         super().weights_changed()
+        self.bias = cast(Tensor, self.network.convolution.bias).detach()
         self._taps: Tensor | None = None
 
     @property
@@ -49,46 +58,82 @@ class CnnVictim(WordVictim):
         return CnnProbe(self, document)
 
 
+class _Peaks(NamedTuple):
+    """Candidates, the text that they were tried in, and the maxima of the rows that they change."""
+
+    starts: Tensor
+    ids: Tensor
+    text: Tensor
+    peaks: Tensor
+
+
 class CnnProbe(WordProbe):
-    """A swap changes three rows of the convolution; the maxima on either side are kept."""
+    """A swap changes three rows of the convolution; the maximum of all other rows is kept."""
 
     swaps_are_cheap = True
     _victim: CnnVictim
+    _last_peaks: _Peaks | None = None
 
-    def _prepare(self) -> Tensor:
-        self._own = own = self._victim.taps.index_select(0, self._ids)
-        length, _, hidden = own.shape
-        # Row i is at index i + 2, between two rows at each end that never win.
-        self._rows = padded = own.new_full((length + 4, hidden), -torch.inf)
-        left, centre, right = own.unbind(1)
-        torch.add(centre, self._victim.network.convolution.bias, out=padded[2:-2])
-        padded[2:-3].add_(left[1:])
-        padded[3:-2].add_(right[:-1])
-        self._prefix = padded.cummax(0).values.relu_()
-        self._suffix = padded.flip(0).cummax(0).values.flip(0).relu_()
-        self._without: dict[int, tuple[Tensor, Tensor]] = {}
-        return self._suffix[0]
+    def _prepare(self, changed: range | None) -> Tensor:
+        taps, length = self._victim.taps, len(self._ids)
+        if changed is None:
+            self._rows = taps.new_full((length + 2 * _MARGIN, taps.shape[2]), -torch.inf)
+            changed = range(length)
+        first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
+        ids = nn.functional.pad(self._ids, (1, 1), value=UNKNOWN)[first : end + 2]
+        left, centre, right = taps.index_select(0, ids).unbind(1)
+        rows = self._rows[first + _MARGIN : end + _MARGIN]
+        torch.add(left[2:], centre[1:-1], out=rows).add_(right[:-2]).add_(self._victim.bias)
+        self._untouched: dict[int, Tensor] = {}
+        return self._rows.amax(0).relu_()
 
-    def _taken_out(self, width: int) -> tuple[Tensor, Tensor]:
-        """For each run of `width` words: the rows that it touches without it, and the maximum
-        of all other rows."""
-        if width not in self._without:
-            runs, reach = len(self._own) - width + 1, width + WIDTH - 1
-            rest = self._rows[1:-1].unfold(0, reach, 1).transpose(1, 2)
-            rest = rest.clone(memory_format=torch.contiguous_format)
-            for offset in range(width):
-                rest[:, offset : offset + WIDTH].sub_(self._own[offset : offset + runs])
-            self._without[width] = (
-                rest,
-                torch.maximum(self._prefix[:runs], self._suffix[reach + 1 :]),
-            )
-        return self._without[width]
+    def _windows(self, size: int, first: int, count: int) -> Tensor:
+        """A view of overlapping runs of `size` rows."""
+        hidden = self._rows.shape[1]
+        return self._rows.as_strided((count, size, hidden), (hidden, hidden, 1), first * hidden)
+
+    def _outside(self, size: int) -> Tensor:
+        """For each start, the maximum of all rows but the `size` that its candidates change.
+
+        Every size-th window makes a partition of the rows, in which the maximum without one part
+        is the best or the second best. This is in arithmetic, which is vectorised on a CPU where
+        `cummax`, `topk` and `where` are not.
+        """
+        if size not in self._untouched:
+            parts = (len(self._rows) - size + 1) // size
+            maxima = self._windows(size, 0, parts * size).amax(1).relu_().view(parts, size, -1)
+            is_below = (self._vector - maxima).sign_()
+            is_tied = (1 - is_below).sum(0).sub_(1).sign_()
+            second = maxima.mul_(is_below).amax(0).clamp_min_(is_tied * self._vector)
+            outside = is_below.mul_(self._vector).clamp_min_(second)
+            self._untouched[size] = outside.flatten(0, 1)[_MARGIN - 1 :]
+        return self._untouched[size]
+
+    def _peaks(self, starts: Tensor, ids: Tensor) -> Tensor:
+        """For each candidate, the maximum of the rows that it changes."""
+        if len(ids) > _CHUNK:
+            return torch.cat(list(map(self._peaks, starts.split(_CHUNK), ids.split(_CHUNK))))
+        taps, size = self._victim.taps, ids.shape[1] + WIDTH - 1
+        rows = self._windows(size, _MARGIN - 1, len(self._ids)).index_select(0, starts)
+        for offset, new in enumerate(ids.unbind(1)):
+            old = self._ids[offset:].index_select(0, starts)
+            change = taps.index_select(0, new).sub_(taps.index_select(0, old))
+            rows.narrow(1, offset, WIDTH).add_(change)
+        return rows.amax(1)
+
+    def _kept_peaks(self, starts: Tensor, ids: Tensor) -> Tensor:
+        """A search offers the same candidates again; only those near an edit have changed."""
+        last = self._last_peaks
+        if last and last.ids.equal(ids) and last.starts.equal(starts):
+            edited = (last.text != self._ids).nonzero().T
+            stale = ((starts[:, None] - edited).abs() < WIDTH).any(1).nonzero()[:, 0]
+            peaks = last.peaks.index_copy_(0, stale, self._peaks(starts[stale], ids[stale]))
+        else:
+            peaks = self._peaks(starts, ids)
+        self._last_peaks = _Peaks(starts, ids, self._ids, peaks)
+        return peaks
 
     def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
-        if len(ids) > _CHUNK:
-            return torch.cat(list(map(self._replace, starts.split(_CHUNK), ids.split(_CHUNK))))
-        rest, untouched = self._taken_out(ids.shape[1])
-        rows = rest.index_select(0, starts)
-        for offset, column in enumerate(ids.unbind(1)):
-            rows.narrow(1, offset, WIDTH).add_(self._victim.taps.index_select(0, column))
-        return rows.amax(1).clamp_min_(untouched.index_select(0, starts))
+        is_worth_keeping = len(ids) > _CHUNK and ids.shape[1] == 1
+        peaks = (self._kept_peaks if is_worth_keeping else self._peaks)(starts, ids)
+        return self._outside(ids.shape[1] + WIDTH - 1).index_select(0, starts).clamp_min_(peaks)

@@ -44,7 +44,7 @@ class LstmProbe(WordProbe):
     has_gradient = True
     _victim: LstmVictim
 
-    def _prepare(self) -> Tensor:
+    def _prepare(self, changed: range | None) -> Tensor:
         network = self._victim.network
         input_weight, state_weight, input_bias, state_bias = network.lstm.parameters()
         self._embedded = embedded = network.embedding(self._ids)

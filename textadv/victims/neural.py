@@ -32,9 +32,9 @@ def choose_device(name: str) -> torch.device:
 
 
 def to_numpy(tensor: Tensor) -> Floats:
-    if tensor.dtype != torch.float64:
+    if tensor.dtype not in (torch.float32, torch.float64):
         tensor = tensor.float()
-    return tensor.detach().cpu().numpy()
+    return tensor.numpy(force=True)
 
 
 def head_of(layer: nn.Linear) -> LinearHead:

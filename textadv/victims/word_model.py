@@ -73,6 +73,7 @@ class WordVictim(NeuralVictim):
 
     def weights_changed(self) -> None:
         self.head = head_of(self.network.head)
+        self.head_columns = self.network.head.weight.detach().T
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         embedding, *others = self.network.parameters()
@@ -144,8 +145,11 @@ class WordProbe(Probe):
         super().__init__(document, victim.visible_words(document), self._read(self._original))
 
     @abstractmethod
-    def _prepare(self) -> Tensor:
-        """Cache what `_replace` needs of the current ids, and return their text vector."""
+    def _prepare(self, changed: range | None) -> Tensor:
+        """Cache what `_replace` needs of the current ids, and return their text vector.
+
+        Since the last call, if there was one, no id outside `changed` has changed.
+        """
 
     @abstractmethod
     def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
@@ -159,16 +163,16 @@ class WordProbe(Probe):
             self._last_words = words, self._tensor(self._victim.synonym_ids(words))
         return self._last_words[1]
 
-    def _read(self, ids: Any) -> Scores:
+    def _read(self, ids: Any, changed: range | None = None) -> Scores:
         self._ids = self._tensor(ids)
         with torch.no_grad():
-            self._vector = self._prepare()
+            self._vector = self._prepare(changed)
         vector = to_numpy(self._vector)
         return Scores(vector[None], self._victim.head.logits(vector)[None])
 
     def _scores(self, vectors: Tensor) -> Scores:
         # From the difference, so that a swap that changes nothing ties exactly.
-        change = (vectors - self._vector) @ self._victim.network.head.weight.T
+        change = (vectors - self._vector) @ self._victim.head_columns
         self.queries += len(vectors)
         return Scores(to_numpy(vectors), self.current.logits + to_numpy(change))
 
@@ -210,6 +214,8 @@ class WordProbe(Probe):
         return self._victim.score_encoded([self._edited_ids(swaps).tobytes() for swaps in sets])
 
     def move_to(self, swaps: Swaps) -> None:
-        self.current = self._read(self._edited_ids(swaps))
+        if moved := [p + self._offset for p, _ in swaps.items() ^ self.committed.items()]:
+            changed = range(max(0, min(moved) - 1), max(moved) + 1)  # With an a or an before it.
+            self.current = self._read(self._edited_ids(swaps), changed)
         self.committed = dict(swaps)
         self.queries += 1
