@@ -61,6 +61,17 @@ def test_probes_agree_in_float32_on_a_long_text(arch, device):
     assert_same(fast.blanks(positions), plain.blanks(positions), 1e-5 if device == "cpu" else 1e-2)
 
 
+def test_the_cnns_probe_renews_what_it_kept_of_many_candidates():
+    victim, random = victim_of("cnn"), np.random.default_rng(0)
+    document = Document(" ".join(random.choice(WORDS, 50)))
+    fast, plain = victim.probe(document), PlainProbe(victim, document)
+    positions, words = np.repeat(np.arange(50), len(WORDS)), WORDS * 50
+    for swaps in [{}, {0: "plot"}, {0: "plot", 49: "fine"}, {0: "plot"}, {20: "fine", 22: "bad"}]:
+        for probe in (fast, plain):
+            probe.move_to(swaps)
+        assert_same(fast.swaps(positions, words), plain.swaps(positions, words))
+
+
 @pytest.mark.parametrize("arch", ["cnn", "lstm"])
 def test_padding_changes_no_prediction(arch):
     documents = [Document(text) for text in ["dull", "", "an awful story " * 9]]

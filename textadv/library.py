@@ -56,7 +56,8 @@ def load_model(spec: Any = None, **options: Any) -> Any:
     model = _take(ModelOptions, options)
     _no_more(options)
     if spec is None or isinstance(spec, str | os.PathLike):
-        return load_victim(dataclasses.replace(model, model=spec and os.fspath(spec)))
+        name = None if spec is None else os.fspath(spec)
+        return load_victim(dataclasses.replace(model, model=name))
     return configured(FunctionVictim(spec), model)
 
 

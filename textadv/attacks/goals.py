@@ -51,7 +51,8 @@ class Goal:
         if self.min_confidence is None:
             return behind
         wanted = math.log(self.min_confidence / (1 - self.min_confidence))
-        return np.maximum(behind, wanted - log_odds(logits, rival))
+        margins: Floats = np.maximum(behind, wanted - log_odds(logits, rival))
+        return margins
 
     def margin(self, logits: Floats) -> float:
         return min([float(self.margins(logits, rival)) for rival in self.rivals])

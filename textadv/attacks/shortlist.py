@@ -7,11 +7,11 @@ from textadv.attacks.search import Search
 from textadv.victims.scores import Floats, Positions
 
 LEAST_PROGRESS = 1e-4  # In logits.
-_WIDTH = 16
 # The gradient is a weak guide, so the list widens until a swap covers this share of the margin,
-# or this many swaps have been scored. With no progress at all it widens to the end.
+# or it is this many times as wide. With no progress to speak of, it widens to the end.
 _GOOD_SHARE = 0.5
-_PATIENCE = 64
+_PATIENCE = 4
+_SLIGHT_SHARE = 0.01
 
 
 def _ranks(values: Floats) -> Positions:
@@ -43,20 +43,23 @@ class Shortlist:
             last[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
             scored, best = scored + width, progress.max()
             width = scored
-            is_patient = scored < _PATIENCE and search.queries_left > 2 * _PATIENCE
-            if best > max(LEAST_PROGRESS, _GOOD_SHARE * margin if is_patient else 0):
+            patience = _PATIENCE * search.shortlist_width
+            is_patient = scored < patience and search.queries_left > 2 * patience
+            if best > max(LEAST_PROGRESS, (_GOOD_SHARE if is_patient else _SLIGHT_SHARE) * margin):
                 break
         return progress
 
     def _queue(self, rival: int, swaps: Positions, last: Floats) -> tuple[Positions, int]:
         """The swaps in the order to try them, and how many to try at first."""
         search, earlier = self._search, last[swaps]
-        if search.swaps_are_cheap or len(swaps) <= _WIDTH:
+        if search.swaps_are_cheap or len(swaps) <= search.shortlist_width:
             return swaps, len(swaps)
         if not search.has_gradient:  # Score each once; after that, earlier scores are the guide.
             order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
-            return swaps[order], max(_WIDTH, int(np.isnan(earlier).sum()))
+            return swaps[order], max(search.shortlist_width, int(np.isnan(earlier).sum()))
         # In turn: the gradient's next best guess, and the next best of the earlier real scores.
         by_gradient = _ranks(search.guesses(self.positions, self.words, rival)[swaps])
         by_earlier = np.where(earlier > 0, _ranks(np.nan_to_num(earlier)), len(swaps))
-        return swaps[np.argsort(np.minimum(by_gradient, by_earlier), kind="stable")], _WIDTH
+        return swaps[
+            np.argsort(np.minimum(by_gradient, by_earlier), kind="stable")
+        ], search.shortlist_width

@@ -81,7 +81,7 @@ _FLAG_TYPES: dict[Any, Any] = {
 
 
 def _parameter(name: str, kind: Any, flag: Any, default: Any) -> inspect.Parameter:
-    annotation = Annotated[_FLAG_TYPES.get(kind, kind), flag]
+    annotation = Annotated[_FLAG_TYPES.get(kind, kind), flag]  # type: ignore[valid-type]
     default = None if default == () else default
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default

@@ -119,7 +119,8 @@ class Detector:
         signals = Signals(self.victim, document, self._substituter)
         score = calibration.score(signals)
         flagged = score > calibration.threshold
-        swaps, logits = {}, signals.logits
+        swaps: dict[int, str] = {}
+        logits = signals.logits
         if calibration.deltas:
             swaps, logits = signals.substituted(calibration.deltas[0])
         restored = signals.predicted

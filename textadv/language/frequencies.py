@@ -14,7 +14,8 @@ def is_count_row(row: Row) -> bool:
 
 
 def _entry(row: object) -> tuple[str, int]:
-    word, count = (row.get("word"), row.get("count")) if isinstance(row, dict) else (None, None)
+    fields: Row = row if isinstance(row, dict) else {}
+    word, count = fields.get("word"), fields.get("count", "")
     if isinstance(count, str) and count.isdecimal() and len(count) < 19:  # From a CSV cell.
         count = int(count)
     if not isinstance(word, str) or type(count) not in (int, float) or count < 0 or count % 1:

@@ -84,8 +84,8 @@ def _inflected(lemma: str, kind: str, synonyms: set[str]) -> Iterator[tuple[str,
 def _derive() -> Iterator[tuple[str, Any]]:
     from lemminflect import getAllLemmas
 
-    (thesaurus, second), tiers = _thesaurus(), wordnet_tiers()
-    tiers["close"] = {key: synonyms - second for key, synonyms in thesaurus.items()}
+    (thesaurus, offered_second), tiers = _thesaurus(), wordnet_tiers()
+    tiers["close"] = {key: synonyms - offered_second for key, synonyms in thesaurus.items()}
     for key, synonyms in thesaurus.items():
         tiers["near"][key] |= synonyms
     for key, synonyms in _two_steps(thesaurus).items():

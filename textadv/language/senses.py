@@ -1,4 +1,4 @@
-"""WordNet's synonyms, in tiers by how likely it is that both words are meant in the shared sense."""
+"""WordNet's synonyms, in tiers by how likely both words are to be meant in the shared sense."""
 
 import functools
 from collections import defaultdict

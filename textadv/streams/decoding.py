@@ -58,7 +58,7 @@ def open_text(path: str) -> Iterator[TextIO]:
         try:
             # A reader of our own: a thread that waits on sys.stdin's lock would abort the exit.
             source = sys.stdin.fileno() if path == STDIN else path
-            stream: Any = stack.enter_context(open(source, "rb", closefd=path != STDIN))  # noqa: PTH123
+            stream: Any = stack.enter_context(open(source, "rb", closefd=path != STDIN))
         except OSError as error:
             raise UsageError(f"cannot read {name}: {error.strerror}; check the path") from None
         try:

@@ -22,14 +22,14 @@ class Cnn(WordNetwork):
         self.convolution = nn.Conv1d(embeddings.shape[1], hidden, WIDTH, padding=WIDTH // 2)
 
     def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
+        layer = self.convolution
         if len(embedded) == 1 and not self.training:
             # The convolution's set-up for a new length costs more than one text's products.
             windows = nn.functional.pad(embedded[0], (0, 0, 1, 1)).unfold(0, WIDTH, 1).flatten(1)
-            rows = nn.functional.linear(windows, self.convolution.weight.flatten(1))
-            return rows[present[0]].amax(0, keepdim=True).add(self.convolution.bias).relu()
+            rows = nn.functional.linear(windows, layer.weight.flatten(1), layer.bias)
+            return rows.amax(0, keepdim=True).relu()
         # As an image in channels-last order, the embeddings need no transposed copy.
         image = embedded[:, None].permute(0, 3, 1, 2)
-        layer = self.convolution
         rows = nn.functional.conv2d(image, layer.weight[:, :, None], layer.bias, padding=(0, 1))
         rows = rows.masked_fill_(~present[:, None, None], -torch.inf)
         return nn.functional.max_pool2d(rows, (1, rows.shape[3])).flatten(1).relu()
@@ -51,7 +51,7 @@ class CnnVictim(WordVictim):
         if self._taps is None:
             kernel = self.network.convolution.weight.detach().flip(2).permute(1, 2, 0)
             products = self.network.embedding.weight.detach() @ kernel.flatten(1)
-            self._taps = products.unflatten(1, (WIDTH, -1))
+            self._taps = products.view(len(products), WIDTH, -1)
         return self._taps
 
     def probe(self, document: Document) -> Probe:
@@ -112,7 +112,8 @@ class CnnProbe(WordProbe):
     def _peaks(self, starts: Tensor, ids: Tensor) -> Tensor:
         """For each candidate, the maximum of the rows that it changes."""
         if len(ids) > _CHUNK:
-            return torch.cat(list(map(self._peaks, starts.split(_CHUNK), ids.split(_CHUNK))))
+            chunks = map(self._peaks, torch.split(starts, _CHUNK), torch.split(ids, _CHUNK))
+            return torch.cat(list(chunks))
         taps, size = self._victim.taps, ids.shape[1] + WIDTH - 1
         rows = self._windows(size, _MARGIN - 1, len(self._ids)).index_select(0, starts)
         for offset, new in enumerate(ids.unbind(1)):

@@ -69,7 +69,7 @@ class FunctionVictim(Victim):
         except RowError as error:
             raise UsageError(f"{error}; it must take a list of texts") from None
         count = answers.shape[1]
-        names = getattr(owner, "classes", getattr(owner, "classes_", range(count)))
+        names: Any = getattr(owner, "classes", getattr(owner, "classes_", range(count)))
         super().__init__(ClassNames(range(count)).renamed(list(names)), batch_size=256)
         self.name = f"function@{fingerprint(answers.round(4).tobytes())}"
         self.head = LinearHead.identity(count)

@@ -58,7 +58,7 @@ class LstmProbe(WordProbe):
         return states.mean(0)
 
     def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
-        chunks = zip(starts.split(_CHUNK), ids.split(_CHUNK), strict=True)
+        chunks = zip(torch.split(starts, _CHUNK), torch.split(ids, _CHUNK), strict=True)
         changes = torch.cat([self._change_in_sum(*chunk) for chunk in chunks])
         return self._vector + changes / len(self._ids)
 

@@ -16,7 +16,7 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
-from textadv.victims.matrices import frozen, has_fast_bfloat16
+from textadv.victims.matrices import frozen, rough_type
 from textadv.victims.neural import (
     NeuralVictim,
     finite_scores,
@@ -142,7 +142,7 @@ class TransformerVictim(NeuralVictim):
             parts = [self.forward(list(alike)) for _, alike in itertools.groupby(batch, len)]
             return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
         is_frozen = self._is_placed and not torch.is_grad_enabled()
-        network = self._frozen(self.network.dtype) if is_frozen else self.network
+        network = self._frozen() if is_frozen else self.network
         if self._last_layer is None:
             logits = self._logits(network, batch)
             return logits, logits
@@ -155,19 +155,23 @@ class TransformerVictim(NeuralVictim):
         return vectors, logits
 
     @property
-    def can_be_rough(self) -> bool:
-        return self._pads and not self.settings.get("dtype") and has_fast_bfloat16(self.device)
+    def rough_type(self) -> torch.dtype | None:
+        """The precision in which candidates may be ranked, if not the model's own."""
+        return rough_type(self.device) if self._pads and not self.settings.get("dtype") else None
 
-    def _frozen(self, dtype: torch.dtype) -> Any:
+    def _frozen(self, dtype: torch.dtype | None = None) -> Any:
+        dtype = dtype or self.network.dtype
         # Built outside inference mode, so that a gradient can pass through it later.
         with self._busy, torch.inference_mode(False):
             if dtype not in self._views:
-                self._views[dtype] = frozen(self.network, dtype, self._last_layer)
+                texts = self.encode([Document("Good."), Document("Bad.")])
+                check = functools.partial(self._logits, batch=texts)
+                self._views[dtype] = frozen(self.network, dtype, self._last_layer, check)
             return self._views[dtype]
 
     def _run_roughly(self, batch: Sequence[Pieces]) -> Scores:
         with self._busy, torch.inference_mode():
-            logits = self._logits(self._frozen(torch.bfloat16), batch)
+            logits = self._logits(self._frozen(self.rough_type), batch)
         return finite_scores(logits, logits)
 
     def gradient(self, pieces: Pieces, weights: Floats) -> Tensor:
@@ -178,7 +182,7 @@ class TransformerVictim(NeuralVictim):
             embedded.append(output.detach().requires_grad_())
             return embedded[-1]
 
-        network = self._frozen(torch.bfloat16) if self.can_be_rough else self.network
+        network = self._frozen(self.rough_type) if self.rough_type else self.network
         with (
             self._busy,
             network.get_input_embeddings().register_forward_hook(watch),
@@ -203,6 +207,7 @@ class TransformerVictim(NeuralVictim):
 
 class TransformerProbe(PlainProbe):
     has_gradient = True
+    shortlist_width = 8
     _victim: TransformerVictim
 
     def __init__(self, victim: TransformerVictim, document: Document) -> None:
@@ -210,7 +215,7 @@ class TransformerProbe(PlainProbe):
         self._roughly_seen: dict[Pieces, Scores] = {}
 
     def rough_swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        if not self._victim.can_be_rough:
+        if not self._victim.rough_type:
             return self.swaps(positions, words)
         texts = self._encoded(map(self.with_swap, positions.tolist(), words))
         for text in self._seen.keys() & texts:
@@ -235,4 +240,11 @@ class TransformerProbe(PlainProbe):
         pull = means(old, gradient) * gradient.new_tensor([len(pieces) for pieces in old])[:, None]
         start = means([[aligned.pieces[index] for index in pieces] for pieces in old], table)
         end = means([victim.word_pieces(word) for word in words], table)
-        return to_numpy(((end - start[spot_of]) * pull[spot_of]).sum(1))
+        moves, pulls = (end - start[spot_of]).float(), pull[spot_of].float()
+        # A swap is too long a step for its own word's gradient alone. It is also judged by the
+        # direction that all words share, and by its length, each times the word's weight.
+        weight = pulls.norm(dim=1)
+        signs = torch.stack([(moves * pulls).sum(1), weight * (moves @ pull.sum(0).float())])
+        signs = torch.cat([signs, (weight * moves.norm(dim=1))[None]])
+        spread = signs.std(1, correction=0).clamp(min=1e-30)
+        return to_numpy(signs.new_tensor([1, 1, 0.5]) / spread @ signs)

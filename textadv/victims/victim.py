@@ -18,6 +18,7 @@ class Probe(ABC):
     # Whether scoring every swap of a text costs about as little as scoring the text.
     swaps_are_cheap = False
     has_gradient = False
+    shortlist_width = 16  # How many swaps to score at a time, where they are dear.
 
     def __init__(self, document: Document, length: int, current: Scores) -> None:
         self.document = document

@@ -34,7 +34,8 @@ class WordNetwork(nn.Module):
 
     def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(*embeddings.shape, padding_idx=UNKNOWN, _weight=embeddings)
+        words, dimensions = embeddings.shape
+        self.embedding = nn.Embedding(words, dimensions, UNKNOWN, _weight=embeddings)
         self.dropout = nn.Dropout(self.vector_dropout)
         self.head = nn.Linear(hidden, classes)
 

@@ -60,7 +60,9 @@ def _summary(table: Table) -> Iterator[RenderableType]:
     """Figures go down the page, and runs across it, three at a time; epochs go down."""
     yield Text(table.title, "bold underline")
     if table.title == "Training":
-        grid = Grid(*map(_plain, table.header), box=box.SIMPLE_HEAD, show_edge=False)
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False)
+        for name in table.header:
+            grid.add_column(_plain(name))
         for row in table.rows:
             grid.add_row(*(_plain(cell.value) for cell in row))
         yield from (grid, "")
