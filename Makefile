@@ -18,6 +18,7 @@ VICTIMS := imdb-cnn imdb-lstm ag_news-cnn ag_news-lstm
 data_of = $(word 1,$(subst -, ,$1))
 arch_of = $(word 2,$(subst -, ,$1))
 comma := ,
+percent := %
 resume = $(if $(wildcard $@.part),--resume)
 
 demo: $(INSTALLED)

@@ -40,7 +40,6 @@ setup(
         "dask": ["dask[distributed]>=2024.8"],
         "parquet": ["pyarrow>=16"],
         "dev": [
-            "build",
             "hypothesis",
             "import-linter",
             "mypy",
@@ -48,6 +47,7 @@ setup(
             "pytest-xdist",
             "ruff",
             "selenium",
+            "setuptools>=70.1",
         ],
     },
 )

@@ -1,0 +1,47 @@
+# make bench [DATA=DIR]: the figures in docs/benchmarks.md. Run it on an idle machine, without -j.
+.PHONY: bench race budgets
+BENCH := $(RUNS)/bench
+THREADS ?= 1
+PEER := .venv-peer/installed
+TIMED := OMP_NUM_THREADS=$(THREADS) OPENBLAS_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false
+
+# A race is a victim and its rows; a runner is the peer, or one of textadv's methods.
+RACER_cnn := $(RUNS)/imdb-cnn
+RACER_lstm := $(RUNS)/imdb-lstm
+RACER_sentences := $(DISTILBERT)
+RACER_reviews := $(DISTILBERT)
+RACE_ROWS_cnn := $(call test_of,imdb) 120
+RACE_ROWS_lstm := $(call test_of,imdb) 24
+RACE_ROWS_sentences := $(DATA)/sst2/dev.tsv 115
+RACE_ROWS_reviews := $(call test_of,imdb) 10 80 120
+RUNNERS := cnn-peer cnn-pwws cnn-geometry cnn-steepest lstm-peer lstm-steepest \
+  $(foreach r,sentences reviews,$r-peer $r-steepest $r-steepest-float32)
+racer = $(RACER_$(call word_at,1,$1))
+
+bench: race budgets
+
+race: $(RUNNERS:%=$(BENCH)/%.json)
+	.venv/bin/python bin/bench/table.py $^
+
+budgets: $(RUNS)/imdb-cnn/textadv.json $(call test_of,imdb) $(STUDIES)/imdb-fgws.detector
+	.venv/bin/python bin/bench/budgets.py $(<D) $(DATA) $(word 3,$^)
+	.venv/bin/python bin/bench/training.py $(<D) $(DATA)/imdb/train.jsonl.gz
+
+$(BENCH)/%.rows.jsonl: | $(INSTALLED)
+	@mkdir -p $(@D)
+	.venv/bin/python bin/bench/rows.py $(RACE_ROWS_$*) > $@
+
+$(filter %-peer.json,$(RUNNERS:%=$(BENCH)/%.json)): $(BENCH)/%-peer.json: $(BENCH)/%.rows.jsonl \
+    $$(filter $(RUNS)/$$(percent),$$(RACER_$$*)/textadv.json) | $(PEER)
+	$(TEXTADV) fetch wordnet
+	$(TIMED) PYTHONPATH=. .venv-peer/bin/python bin/bench/peer.py $(RACER_$*) $< $@
+
+$(BENCH)/%.json: $(BENCH)/$$(call word_at,1,$$*).rows.jsonl $(BENCH)/$$(call word_at,1,$$*)-peer.json
+	$(TIMED) .venv/bin/python bin/bench/ours.py $(call racer,$*) $< $@ \
+	  $(call word_at,2,$*) $(call word_at,3,$*)
+
+$(PEER): bin/bench/peer-requirements.txt
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/python -m pip install -q -c constraints.txt torch
+	.venv-peer/bin/python -m pip install -q -r $<
+	@touch $@

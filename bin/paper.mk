@@ -7,9 +7,9 @@ EPOCHS ?= 3
 # Test rows to attack, training rows to attack each epoch, and test rows for the hardened model.
 # Where none is set, all are taken.
 ifeq ($(SIZE),default)
-ROWS_imdb-lstm := 500
+ROWS_imdb-lstm := 400
 ROWS_ag_news-lstm := 2000
-SAMPLE_imdb-lstm := 200
+SAMPLE_imdb-lstm := 100
 SAMPLE_ag_news-lstm := 600
 HARDENED_imdb-cnn := 1000
 HARDENED_ag_news-cnn := 1000

@@ -1,0 +1,98 @@
+"""budgets.py MODEL DATA DETECTOR [NAME]...: time and memory of whole commands, as Markdown.
+
+MODEL is the IMDB CNN, and DETECTOR an fgws detector for it.
+"""
+
+import gzip
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+BIN = Path(sys.executable).parent
+ONE_THREAD = "OMP_NUM_THREADS=1"
+
+
+def measure(command: str, folder: str) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the largest process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        ["bash", "-o", "pipefail", "-c", command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        cwd=folder,
+        env={**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"},
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def write_lengths(test_file: Path, folder: Path) -> None:
+    """The same words, as 2,000 texts of 50 and as 200 of 500."""
+    with gzip.open(test_file, "rt", encoding="utf-8") as lines:
+        words = [word for _ in range(1000) for word in json.loads(next(lines))["text"].split()]
+    for length in (50, 500):
+        texts = (" ".join(words[start : start + length]) for start in range(0, 100_000, length))
+        rows = "".join(json.dumps({"text": text}) + "\n" for text in texts)
+        (folder / f"{length}-words.jsonl").write_text(rows)
+
+
+def groups(model: str, test: str, detector: str) -> dict[str, list[tuple[str, str, int]]]:
+    """Each entry is a title, a shell command, and how often to run it."""
+    attack = f"textadv attack -q -m {model} --synonyms wordnet"
+    detect = f"textadv detect -q -m {model} --detector {detector} {test}"
+    million = "for _ in $(seq 1000); do cat thousand.jsonl; done | textadv stats"
+    return {
+        "start-up": [
+            ("`--help`", "textadv --help", 7),
+            ("`stats`, 20 attack rows", "head -20 thousand.jsonl | textadv stats", 7),
+            ("`import torch`, for comparison", "python -c 'import torch'", 7),
+            ("One-off attack", f"textadv attack -m {model} --text 'A charming film.'", 7),
+        ],
+        "rows": [
+            ("`attack`, 2,500 reviews", f"{attack} {test} --limit 2500", 1),
+            ("`attack` into `stats`, 25,000 reviews", f"{attack} {test} | textadv stats", 1),
+            ("`stats`, a million attack and detect rows", million, 1),
+            ("`detect` with fgws, 5,000 reviews", f"{detect} --limit 5000", 1),
+        ],
+        "length": [
+            (f"`attack`, {rows} texts of {n} words", f"{attack} {n}-words.jsonl", 1)
+            for rows, n in (("2,000", 50), ("200", 500))
+        ],
+        "jobs": [
+            ("`attack`, 25,000 reviews, one thread", f"{ONE_THREAD} {attack} {test}", 1),
+            ("`attack`, 25,000 reviews, `--jobs 2`", f"{attack} {test} --jobs 2", 1),
+        ],
+    }
+
+
+def main(model: str, data: str, detector: str, *names: str) -> None:
+    test_file = Path(data, "imdb/test.jsonl.gz")
+    model, test, detector = (
+        shlex.quote(str(Path(p).resolve())) for p in (model, test_file, detector)
+    )
+    print("| Command | Seconds | Peak MB |\n| --- | --: | --: |")
+    with tempfile.TemporaryDirectory() as folder:
+        write_lengths(test_file, Path(folder))
+        measure(
+            f"textadv attack -m {model} --synonyms wordnet {test} --limit 1000 "
+            f"| textadv detect -m {model} --detector {detector} > thousand.jsonl",
+            folder,
+        )
+        for name, commands in groups(model, test, detector).items():
+            for title, command, repeats in commands if name in names or not names else ():
+                seconds, peaks = zip(
+                    *(measure(command, folder) for _ in range(repeats)), strict=True
+                )
+                print(f"| {title} | {median(seconds):.2f} | {max(peaks):,.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
