@@ -7,14 +7,14 @@ EPOCHS ?= 3
 # Test rows to attack, training rows to attack each epoch, and test rows for the hardened model.
 # Where none is set, all are taken.
 ifeq ($(SIZE),default)
-ROWS_imdb-lstm := 400
+ROWS_imdb-lstm := 360
 ROWS_ag_news-lstm := 2000
-SAMPLE_imdb-lstm := 100
-SAMPLE_ag_news-lstm := 600
+SAMPLE_imdb-lstm := 40
+SAMPLE_ag_news-lstm := 300
 HARDENED_imdb-cnn := 1000
 HARDENED_ag_news-cnn := 1000
-HARDENED_imdb-lstm := 100
-HARDENED_ag_news-lstm := 200
+HARDENED_imdb-lstm := 40
+HARDENED_ag_news-lstm := 150
 else ifneq ($(SIZE),full)
 $(error SIZE is $(SIZE); use default or full)
 endif

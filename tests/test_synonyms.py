@@ -34,6 +34,7 @@ def test_no_negations_numbers_antonyms_or_phrases():
 def test_the_part_of_speech_follows_the_context():
     assert "movie" in offered("We saw the film again.")["film"]
     assert "movie" not in offered("They film the birds.").get("film", ())
+    assert "silence" not in offered("It is a quiet, modest film.")["quiet"]
     assert "like" not in offered("It tastes like a lemon.")
 
 

@@ -35,7 +35,9 @@ def save_transformer(kind, folder, head="AutoModelForSequenceClassification", wi
         "roberta": (transformers.RobertaTokenizer, {"max_position_embeddings": 514}),
         "gpt2": (transformers.GPT2Tokenizer, {"n_positions": 512}),
     }[kind]
-    tokenizer = blank().train_new_from_iterator([*TEXTS, "fine " * 50, "[]<>/"], 700)
+    # RoBERTa's padding is its second token, which decides how many positions are left.
+    start = {"vocab": {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}} if kind == "roberta" else {}
+    tokenizer = blank(**start).train_new_from_iterator([*TEXTS, "fine " * 50, "[]<>/"], 700)
     if kind == "roberta":
         shape["pad_token_id"] = tokenizer.pad_token_id
     if kind != "gpt2":

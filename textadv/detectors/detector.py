@@ -141,8 +141,9 @@ class Detector:
         return self._calibration.score(signals) - self._calibration.threshold, signals.probe.queries
 
     def most_queries(self, words: int) -> int:
-        blanks = words if self._calibration.method in ("combined", "occlusion") else 0
-        return 1 + len(self._calibration.deltas) + blanks
+        method, deltas = self._calibration.method, self._calibration.deltas
+        a_word = {"occlusion": 1, "combined": 2 if deltas else 1}.get(method, 0)
+        return 1 + len(deltas) + a_word * words
 
     def overlooks(self, word: str) -> bool:
         deltas = self._calibration.deltas

@@ -1,6 +1,7 @@
 """Frequency-guided word substitutions (Mozes et al. 2021)."""
 
 import functools
+import math
 from collections.abc import Container, Mapping
 
 from textadv.language.synonyms import ListedSynonyms
@@ -20,6 +21,10 @@ class Substituter:
         count = self.counts.get
         best = max(self._synonyms(word), key=lambda synonym: count(synonym, 0), default=word)
         return best if count(best, 0) > count(word, 0) else None
+
+    def gain(self, old: str, new: str) -> float:
+        """How much more frequent the new word is, as a logarithm."""
+        return math.log((self.counts.get(new, 0) + 1) / (self.counts.get(old, 0) + 1))
 
     def is_replaced(self, word: str, delta: float) -> bool:
         return self.counts.get(word, 0) < delta and self.commoner(word) is not None

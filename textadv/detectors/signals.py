@@ -56,6 +56,22 @@ class Signals:
     def confidence(self) -> float:
         return -self.margin
 
+    def _single_substitutions(self, delta: float) -> list[float]:
+        """Each fgws swap alone. Made together, harmless ones can hide the one that matters."""
+        assert self._substituter is not None
+        swaps, words = self.substituted(delta)[0], self.probe.document.words
+        drops, gain = np.zeros(0), self._substituter.gain
+        if swaps:
+            logits = self.probe.swaps(np.array(list(swaps)), list(swaps.values())).logits
+            drops = self.margin - log_odds(logits, self.predicted)
+        values = []
+        for weighted in (drops, drops * [gain(words[p], new) / 4 for p, new in swaps.items()]):
+            for_it = np.sort(np.append(weighted.clip(min=0), np.zeros(4)))[::-1]
+            against = -weighted.clip(max=0)
+            values += [for_it[0], for_it[1], for_it[2:4].sum(), for_it.sum()]
+            values += [self.margin - for_it[0], against.max(initial=0), against.sum()]
+        return values
+
     def features(self, deltas: tuple[float, ...]) -> Floats:
         """The input of `combined`. A saved detector's weights depend on this order."""
         positions, margins = self._blanked
@@ -74,8 +90,10 @@ class Signals:
             rare = drops[np.isin(positions, list(swaps))]
             values += [margin, self.margin - margin, self.fgws(delta), len(swaps)]
             values += [rare.clip(min=0).sum(), rare.max(initial=0), rare.min(initial=0)]
+        if deltas:
+            values += self._single_substitutions(max(deltas))
         return np.append(_squashed(np.array(values)), np.log(max(self.margin, 0.01)))
 
 
 def feature_count(deltas: int) -> int:
-    return 12 + 7 * deltas
+    return 12 + 7 * deltas + (14 if deltas else 0)

@@ -89,7 +89,8 @@ class NaturalSynonyms:
         if "v" in possible and expects_verb and not word.endswith("ing"):
             return "v" if usual == "v" or has_object or before in closed.SUBJECTS else ""
         if "a" in possible and not has_object:
-            if before in closed.DEGREES or (usual == "a" and modifies):
+            is_listed = before in closed.ARTICLES and after in (",", "and", "but", "yet")
+            if before in closed.DEGREES or (usual == "a" and (modifies or is_listed)):
                 return "a"
             # A participle that the thesaurus knows as an adjective: boring, moving, bored.
             is_participle = usual == "v" and word.endswith(("ing", "ed"))
