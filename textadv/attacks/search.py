@@ -40,7 +40,7 @@ class Search:
         self.victim, self.goal, self.document = victim, goal, probe.document
         self.max_edits = max_edits
         self.swaps_are_cheap, self.has_gradient = probe.swaps_are_cheap, probe.has_gradient
-        self.shortlist_width = probe.shortlist_width
+        self.shortlist_widths = probe.shortlist_widths
         self.candidates: dict[int, Words] = {}
         self.best: dict[int, str] | None = None  # The fewest swaps that have met the goal.
         self.is_met = self.has_flipped = self.hit_edit_limit = False

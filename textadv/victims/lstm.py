@@ -42,6 +42,7 @@ class LstmProbe(WordProbe):
     """Each candidate starts from the cached state before its position; all advance together."""
 
     has_gradient = True
+    shortlist_widths = (12, 12)
     _victim: LstmVictim
 
     def _prepare(self, changed: range | None) -> Tensor:
@@ -52,7 +53,8 @@ class LstmProbe(WordProbe):
         # Index p holds the state before word p.
         self._hidden = nn.functional.pad(states, (0, 0, 1, 0))
         gates = nn.functional.linear(embedded, input_weight, input_bias + state_bias)
-        enter, forget, update, _ = gates.addmm_(self._hidden[:-1], state_weight.T).chunk(4, 1)
+        self._gates = gates.addmm_(self._hidden[:-1], state_weight.T)
+        enter, forget, update, _ = self._gates.chunk(4, 1)
         cells = _linear_recurrence(forget.sigmoid(), enter.sigmoid() * update.tanh())
         self._cells = nn.functional.pad(cells, (0, 0, 1, 0))
         return states.mean(0)
@@ -87,17 +89,40 @@ class LstmProbe(WordProbe):
             hidden, cells = hidden[going], cells[going]
         return change
 
+    @torch.no_grad()
     def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
+        """A word's own step is too far from linear for a gradient: it is taken exactly."""
         network = self._victim.network
-        embedded = self._embedded.clone().requires_grad_()
-        # cuDNN keeps nothing for a backward pass outside training.
-        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-            logits = network.head(network.lstm(embedded)[0].mean(0))
-            (gradient,) = torch.autograd.grad(logits @ logits.new_tensor(weights), embedded)
+        by_hidden, by_cells = self._state_gradients(weights)
         self.queries += 2
         starts = self._tensor(positions + self._offset)
-        moves = network.embedding.weight.detach()[self._word_ids(words)] - self._embedded[starts]
-        return to_numpy((moves * gradient[starts]).sum(1))
+        moves = network.embedding(self._word_ids(words)) - self._embedded[starts]
+        input_weight, *_ = network.lstm.parameters()
+        enter, forget, update, out = self._gates[starts].addmm_(moves, input_weight.T).chunk(4, 1)
+        cells = forget.sigmoid() * self._cells[starts] + enter.sigmoid() * update.tanh()
+        hidden = out.sigmoid() * cells.tanh()
+        before = (self._hidden[1:] * by_hidden + self._cells[1:] * by_cells).sum(1)
+        after = (hidden * by_hidden[starts] + cells * by_cells[starts]).sum(1)
+        return to_numpy(after - before[starts])
+
+    def _state_gradients(self, weights: Floats) -> tuple[Tensor, Tensor]:
+        """Of `weights @ logits`, by the hidden and the cell state after each word."""
+        _, state_weight, *_ = (weight.detach() for weight in self._victim.network.lstm.parameters())
+        direct = self._victim.head_columns @ self._gates.new_tensor(weights) / len(self._ids)
+        # torch gives no gradient by a state. With the gates' inputs as its inputs, it gives theirs.
+        inputs = (self._gates - self._hidden[:-1] @ state_weight.T)[:, None].requires_grad_()
+        same = torch.eye(inputs.shape[2], dtype=inputs.dtype, device=inputs.device)
+        start = (self._hidden[:1, None], self._cells[:1, None])
+        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+            states = torch.lstm(
+                inputs, start, [same, state_weight], False, 1, 0, True, False, False
+            )
+            (by_gates,) = torch.autograd.grad(states[0].sum((0, 1)) @ direct, inputs)
+        by_hidden = direct + nn.functional.pad(by_gates[1:, 0] @ state_weight, (0, 0, 0, 1))
+        _, forget, _, out = self._gates.sigmoid().chunk(4, 1)
+        shown = by_hidden * out * (1 - self._cells[1:].tanh() ** 2)
+        total = _linear_recurrence(forget.roll(-1, 0).flip(0), shown.flip(0)).flip(0)
+        return by_hidden, total - shown
 
 
 def _linear_recurrence(keep: Tensor, add: Tensor) -> Tensor:

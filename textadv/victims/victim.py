@@ -18,7 +18,8 @@ class Probe(ABC):
     # Whether scoring every swap of a text costs about as little as scoring the text.
     swaps_are_cheap = False
     has_gradient = False
-    shortlist_width = 16  # How many swaps to score at a time, where they are dear.
+    # Where swaps are dear: how many to score at first, and how many in the hope of a better one.
+    shortlist_widths = (16, 64)
 
     def __init__(self, document: Document, length: int, current: Scores) -> None:
         self.document = document
