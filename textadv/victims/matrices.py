@@ -5,6 +5,7 @@ The oneDNN operators are torch's private ones, so any failure means going withou
 """
 
 import copy
+import functools
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -51,7 +52,7 @@ def _integer_product(weight: Tensor, bias: Tensor | None) -> Product:
         rows = inputs.flatten(0, -2)
         low = rows.amin(1, keepdim=True)
         step = (rows.amax(1, keepdim=True) - low).clamp_(min=1e-12) / 255
-        steps = torch.addcmul(0.5 - low / step, rows, 1 / step).int().byte()
+        steps = (rows * (1 / step)).add_(0.5 - low / step).short().byte()
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
             steps, 1.0, 0, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
@@ -59,6 +60,20 @@ def _integer_product(weight: Tensor, bias: Tensor | None) -> Product:
         return result.view(*inputs.shape[:-1], -1)
 
     return product
+
+
+class _Differentiable(torch.autograd.Function):
+    """A packed product has no derivative of its own; it is the product with the transpose."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, product: Product, transposed: Product) -> Tensor:
+        context.transposed = transposed
+        return product(rows).to(rows.dtype, copy=True)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        (gradient,) = gradients
+        return context.transposed(gradient).to(gradient.dtype), None, None
 
 
 class _FrozenLinear(nn.Module):
@@ -70,18 +85,25 @@ class _FrozenLinear(nn.Module):
         floats = dtype if dtype.is_floating_point else self.weight.dtype
         self._weight = self.weight.to(floats)
         self._bias = None if layer.bias is None else layer.bias.detach().to(floats)
+        self._pack = _packed_product if dtype.is_floating_point else _integer_product
         self._fast: Product | None = None
         if self.weight.device.type == "cpu":
             try:
-                pack = _packed_product if dtype.is_floating_point else _integer_product
-                fast = pack(self._weight, self._bias)
+                fast = self._pack(self._weight, self._bias)
                 fast(self.weight[:1])
                 self._fast = fast
             except (AttributeError, RuntimeError):
                 pass
 
+    @functools.cached_property
+    def _transposed(self) -> Product:
+        return self._pack(self._weight.T.contiguous(), None)
+
     def _product(self, rows: Tensor) -> Tensor:
-        if self._fast and not torch.is_grad_enabled():
+        if self._fast and torch.is_grad_enabled():
+            apply: Callable[..., Tensor] = _Differentiable.apply
+            return apply(rows, self._fast, self._transposed)
+        if self._fast:
             return self._fast(rows).to(rows.dtype)
         weight = self._weight
         return nn.functional.linear(rows.to(weight.dtype), weight, self._bias).to(rows.dtype)

@@ -207,7 +207,7 @@ class TransformerVictim(NeuralVictim):
 
 class TransformerProbe(PlainProbe):
     has_gradient = True
-    shortlist_widths = (8, 32)
+    shortlist_widths = (4, 16)
     _victim: TransformerVictim
 
     def __init__(self, victim: TransformerVictim, document: Document) -> None:
