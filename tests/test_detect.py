@@ -75,14 +75,16 @@ def test_a_saved_detector_needs_only_the_model(saved, cnn, attacked):
     assert plain["detect"]["gold"] is None
 
 
-def test_evading_counts_only_unflagged_flips(saved, cnn):
+def test_evading_counts_only_unflagged_flips(saved, cnn, tmp_path):
+    path = tmp_path / "occlusion.json"
+    list(textadv.detect([], cnn, method="occlusion", calibrate=REVIEWS, save=path))
     options = {"method": "steepest", "synonyms": "wordnet", "limit": 30}
     plain, evading = (
         list(textadv.attack(rows_of(REVIEWS), cnn, evade=evade, **options))
-        for evade in (None, saved[0])
+        for evade in (None, path)
     )
     caught, adaptive = (
-        textadv.stats(textadv.detect(rows, cnn, detector=saved[0])) for rows in (plain, evading)
+        textadv.stats(textadv.detect(rows, cnn, detector=path)) for rows in (plain, evading)
     )
     assert adaptive["tpr"] == 0
     assert adaptive["success"] > round(caught["success"] * (1 - caught["tpr"]))

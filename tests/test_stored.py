@@ -1,0 +1,58 @@
+"""What a released version stored still opens, and gives what it gave then."""
+
+import json
+
+import pytest
+from shell import FIXTURES, parse, rows_of
+from shell import textadv as command
+
+import textadv
+from textadv.language.frequencies import read_table
+from textadv.victims.prediction import Predictor
+
+pytestmark = pytest.mark.parametrize(
+    "stored", sorted(FIXTURES.glob("v[0-9]*")), ids=lambda p: p.name
+)
+
+
+@pytest.mark.parametrize("model", ["cnn", "lstm", "transformer"])
+def test_a_model_predicts_as_it_did(stored, model):
+    predict = Predictor(textadv.load_model(stored / model))
+    for row in rows_of(stored / f"{model}.rows.jsonl"):
+        then, now = row["predict"], predict(row)["predict"]
+        assert now["model"] == then["model"]
+        assert now["original"]["probs"] == pytest.approx(then["original"]["probs"], abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["combined", "fgws"])
+def test_a_detector_scores_as_it_did(stored, method):
+    rows = rows_of(stored / f"{method}.rows.jsonl")
+    again = textadv.detect(rows, stored / "cnn", detector=stored / f"{method}.detector")
+    for row, new in zip(rows, again, strict=True):
+        for side in row["detect"].keys() & {"original", "adversarial"}:
+            then, now = row["detect"][side], new["detect"][side]
+            assert now["score"] == pytest.approx(then["score"], abs=1e-2)
+            assert (now["flagged"], now["edits"]) == (then["flagged"], then["edits"])
+
+
+def test_a_frequency_table_is_read_whole(stored):
+    counts = {row["word"]: row["count"] for row in rows_of(stored / "freq.jsonl")}
+    assert read_table(str(stored / "freq.jsonl")) == counts
+
+
+def test_result_rows_give_figures_and_a_report(stored):
+    files = [stored / name for name in ("combined.rows.jsonl", "lstm.rows.jsonl", "train.jsonl")]
+    detected, predicted = (textadv.stats(rows_of(file)) for file in files[:2])
+    assert detected["success"] == sum(bool(row["attack"]["text"]) for row in rows_of(files[0])) > 0
+    assert detected["auc"] is not None
+    assert predicted["transfer_rate"] is not None
+    report = command("report", *files, "--format", "markdown").stdout
+    assert all(title in report for title in ("Attack", "Detection", "Epoch"))
+
+
+def test_a_survey_key_scores_a_synthetic_sheet(stored, tmp_path):
+    items = json.loads((stored / "survey/key.json").read_text())["items"]
+    answers = [f"{name},{item['gold']}" for name, item in items.items() if item["task"] == "label"]
+    (sheet := tmp_path / "synthetic.csv").write_text("\n".join(["item,answer", *answers]))
+    (scores,) = parse(command("survey", "score", stored / "survey", sheet).stdout)
+    assert scores["original"]["accuracy"] == scores["adversarial"]["accuracy"] == 1
