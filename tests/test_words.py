@@ -105,3 +105,7 @@ def test_the_synonym_table_is_what_wordnet_itself_gives():
         names = {name.lower() for synset in wordnet.synsets(word) for name in synset.lemma_names()}
         expected = sorted(n for n in names - {word} if "_" not in n and is_one_word(n))
         assert wordnet_synonyms(word) == expected
+
+
+def test_an_accent_folds_alike_whether_composed_or_apart():
+    assert words_of("CAFE\u0301 café") == ["café", "café"]

@@ -77,7 +77,8 @@ class Calibration:
                 loaded.method not in DETECT_METHODS
                 or len(loaded.weights) != size
                 or (loaded.method == "fgws" and not loaded.deltas)
-                or not np.isfinite([loaded.threshold, *loaded.weights]).all()
+                or not 0 < loaded.fpr < 1
+                or not np.isfinite([loaded.threshold, *loaded.deltas, *loaded.weights]).all()
             ):
                 raise ValueError("its settings do not fit its method")
         except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -89,4 +89,5 @@ def _scored(task: str, units: Sequence[tuple[str, list[Any]]]) -> Row:
     mean = Mean()
     for _, answers in units:
         mean.add(sum(answers) / len(answers))
-    return {"mean": mean.value, "mean_ci": mean.interval}
+    on_scale = mean.interval and [min(5.0, max(1.0, end)) for end in mean.interval]
+    return {"mean": mean.value, "mean_ci": on_scale}

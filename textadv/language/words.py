@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 
 _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w-])"
 # Treebank splits these in two: can|not, gon|na.
@@ -51,7 +52,9 @@ def _matches(text: str) -> list[re.Match[str]]:
 
 def fold(word: str) -> str:
     """The one case folding that victims, detectors and frequency tables share."""
-    return word.lower().replace("’", "'")
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
 
 
 def tokenise(text: str) -> tuple[list[Span], list[bool]]:

@@ -58,7 +58,9 @@ def read_versioned(path: Path, kind: str, newest: int, fix: str) -> dict[str, An
         raise UsageError(f"{path} is damaged ({one_line(error)}); {fix}") from None
     if not isinstance(content, dict) or content.get("kind") != kind:
         raise UsageError(f"{path} is not a {kind}; {fix}")
-    if content.get("version") not in range(1, newest + 1):
+    if type(content.get("version")) is not int:
+        raise UsageError(f"{path} is damaged (its version is no whole number); {fix}")
+    if content["version"] not in range(1, newest + 1):
         raise UsageError(
             f"{path} has format version {content.get('version')}, and this textadv "
             f"reads up to {newest}; upgrade textadv"

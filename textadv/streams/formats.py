@@ -61,7 +61,10 @@ def _by_line(
         return
     start = first.raw.strip()
     if kind == "jsonl" and (start == "[" or start.startswith("[{")):
-        raise UsageError(f"{name} holds a JSON array; give --input-format json")
+        raise UsageError(
+            f"{name} holds a JSON array; write one object a line, "
+            "or for input rows give --input-format json"
+        )
     if kind is None and start.startswith("{"):
         kind = "jsonl"
     elif kind != "jsonl" and not options.input_format:
