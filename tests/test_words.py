@@ -109,3 +109,9 @@ def test_the_synonym_table_is_what_wordnet_itself_gives():
 
 def test_an_accent_folds_alike_whether_composed_or_apart():
     assert words_of("CAFE\u0301 café") == ["café", "café"]
+
+
+def test_a_contraction_with_an_escaped_apostrophe_is_left_alone():
+    document = Document("Dell #39;s chief won #39;t say it&#39;s over, and can&apos;t")
+    editable = [word for word, may in zip(document.words, document.editable, strict=True) if may]
+    assert editable == ["dell", "chief", "say", "it", "over", "and"]

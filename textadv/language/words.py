@@ -1,5 +1,6 @@
 """Words as spans of the user's string, split by the Penn Treebank conventions."""
 
+import bisect
 import functools
 import re
 import unicodedata
@@ -31,6 +32,12 @@ _PATTERN = rf"""(?![ ]) (?:
     | [^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]
 )"""
 _MARKUP = 3
+# Scraped text spells its apostrophes as entities, and AG's News has lost their &.
+_ESCAPED_CLITIC = re.compile(
+    r"(?:\b\w{1,9}n(?= ?&?#?\w{2,5};t\b))? ?(?:&?#(?:0?39|x27|8217)|&apos|&rsquo);"
+    r"(?:[smdt]|re|ve|ll)\b",
+    re.IGNORECASE,
+)
 
 Span = tuple[int, int]
 
@@ -63,7 +70,12 @@ def tokenise(text: str) -> tuple[list[Span], list[bool]]:
     Punctuation, parts of contractions, entities and addresses are tokens but never edited.
     """
     matches = _matches(text)
-    return [match.span() for match in matches], [match.lastindex is not None for match in matches]
+    spans, editable = [m.span() for m in matches], [m.lastindex is not None for m in matches]
+    if "#" in text or "&" in text:
+        for clitic in _ESCAPED_CLITIC.finditer(text):
+            first, end = (bisect.bisect_left(spans, (edge,)) for edge in clitic.span())
+            editable[first:end] = [False] * (end - first)
+    return spans, editable
 
 
 def words_of(text: str) -> list[str]:
