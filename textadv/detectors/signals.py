@@ -60,7 +60,8 @@ class Signals:
         """Each fgws swap alone. Made together, harmless ones can hide the one that matters."""
         assert self._substituter is not None
         swaps, words = self.substituted(delta)[0], self.probe.document.words
-        drops, gain = np.zeros(0), self._substituter.gain
+        gain = self._substituter.gain
+        drops: Floats = np.zeros(0)
         if swaps:
             logits = self.probe.swaps(np.array(list(swaps)), list(swaps.values())).logits
             drops = self.margin - log_odds(logits, self.predicted)
