@@ -3,7 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: demo install test lint victims
+.PHONY: demo install test lint victims picture
 
 PYTHON ?= python3
 RUNS ?= runs
@@ -37,6 +37,15 @@ lint: $(DEVELOPING)
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# The README's picture. It needs chromium.
+picture: $(INSTALLED)
+	@mkdir -p $(RUNS)
+	$(TEXTADV) attack --method steepest fixtures/reviews.jsonl --limit 30 \
+	  | $(TEXTADV) detect --method occlusion --calibrate fixtures/reviews.jsonl \
+	  | $(TEXTADV) report -o $(RUNS)/picture.html
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1180,1500 \
+	  --screenshot=docs/report.png $(abspath $(RUNS)/picture.html) 2> /dev/null
 
 $(INSTALLED): setup.py constraints.txt
 	$(PYTHON) -m venv .venv

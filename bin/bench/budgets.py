@@ -16,6 +16,7 @@ from statistics import median
 
 BIN = Path(sys.executable).parent
 ONE_THREAD = "OMP_NUM_THREADS=1"
+Entry = tuple[str, str, int]  # A title, a shell command, and how often to run it.
 
 
 def measure(command: str, folder: str) -> tuple[float, float]:
@@ -44,10 +45,11 @@ def write_lengths(test_file: Path, folder: Path) -> None:
         (folder / f"{length}-words.jsonl").write_text(rows)
 
 
-def groups(model: str, test: str, detector: str) -> dict[str, list[tuple[str, str, int]]]:
-    """Each entry is a title, a shell command, and how often to run it."""
+def groups(model: str, test: str, sst2: str, detector: str) -> dict[str, list[Entry]]:
     attack = f"textadv attack -q -m {model} --synonyms wordnet"
     detect = f"textadv detect -q -m {model} --detector {detector} {test}"
+    half = f"{attack} {test} --limit 12500"
+    default = f"textadv attack -q {sst2} --limit 219 | textadv stats >&2"  # 200 are correct.
     million = "for _ in $(seq 1000); do cat thousand.jsonl; done | textadv stats"
     return {
         "start-up": [
@@ -58,7 +60,7 @@ def groups(model: str, test: str, detector: str) -> dict[str, list[tuple[str, st
         ],
         "rows": [
             ("`attack`, 2,500 reviews", f"{attack} {test} --limit 2500", 1),
-            ("`attack` into `stats`, 25,000 reviews", f"{attack} {test} | textadv stats", 1),
+            ("`attack` into `stats`, 25,000 reviews", f"{attack} {test} | textadv stats >&2", 1),
             ("`stats`, a million attack and detect rows", million, 1),
             ("`detect` with fgws, 5,000 reviews", f"{detect} --limit 5000", 1),
         ],
@@ -67,17 +69,17 @@ def groups(model: str, test: str, detector: str) -> dict[str, list[tuple[str, st
             for rows, n in (("2,000", 50), ("200", 500))
         ],
         "jobs": [
-            ("`attack`, 25,000 reviews, one thread", f"{ONE_THREAD} {attack} {test}", 1),
-            ("`attack`, 25,000 reviews, `--jobs 2`", f"{attack} {test} --jobs 2", 1),
+            ("`attack`, 12,500 reviews, one thread", f"{ONE_THREAD} {half}", 1),
+            ("`attack`, 12,500 reviews, `--jobs 2`", f"{half} --jobs 2", 1),
         ],
+        "default": [("`attack` with no options, 219 SST-2 sentences", default, 1)],
     }
 
 
 def main(model: str, data: str, detector: str, *names: str) -> None:
     test_file = Path(data, "imdb/test.jsonl.gz")
-    model, test, detector = (
-        shlex.quote(str(Path(p).resolve())) for p in (model, test_file, detector)
-    )
+    paths = (model, test_file, Path(data, "sst2/dev.tsv"), detector)
+    model, test, sst2, detector = (shlex.quote(str(Path(path).resolve())) for path in paths)
     print("| Command | Seconds | Peak MB |\n| --- | --: | --: |")
     with tempfile.TemporaryDirectory() as folder:
         write_lengths(test_file, Path(folder))
@@ -86,7 +88,7 @@ def main(model: str, data: str, detector: str, *names: str) -> None:
             f"| textadv detect -m {model} --detector {detector} > thousand.jsonl",
             folder,
         )
-        for name, commands in groups(model, test, detector).items():
+        for name, commands in groups(model, test, sst2, detector).items():
             for title, command, repeats in commands if name in names or not names else ():
                 seconds, peaks = zip(
                     *(measure(command, folder) for _ in range(repeats)), strict=True

@@ -88,6 +88,8 @@ def summary_tables(runs: Sequence[Run]) -> list[Table]:
         if not shown:
             continue
         traits = telling_traits(shown)
+        if title == "Detection" and len(shown) == 1 and "detector" in shown[0].traits:
+            traits = ["detector"]
         lines = [
             (run, figures)
             for run in shown
