@@ -10,9 +10,9 @@ RACER_cnn := $(RUNS)/imdb-cnn
 RACER_lstm := $(RUNS)/imdb-lstm
 RACER_sentences := $(DISTILBERT)
 RACER_reviews := $(DISTILBERT)
-RACE_ROWS_cnn := $(call test_of,imdb) 120
+RACE_ROWS_cnn := $(call test_of,imdb) 114
 RACE_ROWS_lstm := $(call test_of,imdb) 24
-RACE_ROWS_sentences := $(DATA)/sst2/dev.tsv 115
+RACE_ROWS_sentences := $(DATA)/sst2/dev.tsv 110
 RACE_ROWS_reviews := $(call test_of,imdb) 10 80 120
 RUNNERS := cnn-peer cnn-pwws cnn-geometry cnn-steepest lstm-peer lstm-steepest \
   $(foreach r,sentences reviews,$r-peer $r-steepest $r-steepest-float32)

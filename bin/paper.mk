@@ -9,12 +9,13 @@ EPOCHS ?= 3
 ifeq ($(SIZE),default)
 ROWS_imdb-lstm := 360
 ROWS_ag_news-lstm := 2000
+ROWS_ag_news-lstm-steepest := 900
 SAMPLE_imdb-lstm := 40
-SAMPLE_ag_news-lstm := 300
+SAMPLE_ag_news-lstm := 200
 HARDENED_imdb-cnn := 1000
 HARDENED_ag_news-cnn := 1000
 HARDENED_imdb-lstm := 40
-HARDENED_ag_news-lstm := 150
+HARDENED_ag_news-lstm := 100
 else ifneq ($(SIZE),full)
 $(error SIZE is $(SIZE); use default or full)
 endif
@@ -51,7 +52,8 @@ $(PREDICTIONS): $(PAPER)/predict/%.jsonl: $(RUNS)/%/textadv.json $$(call test_of
 
 $(ATTACKS): $(PAPER)/attack/%.jsonl: $(RUNS)/$$(call victim_of,$$*)/textadv.json $$(call test_of,$$*)
 	$(TEXTADV) attack -m $(<D) $(call test_of,$*) --method $(call method_of,$*) $(call setting,$*) \
-	  $(ROWS_$(call victim_of,$*):%=--limit %) --tag training=clean -o $@ $(resume)
+	  $(addprefix --limit ,$(or $(ROWS_$*),$(ROWS_$(call victim_of,$*)))) \
+	  --tag training=clean -o $@ $(resume)
 
 # train goes on from its last epoch by itself, and prints the finished epochs again.
 $(CURVES): $(PAPER)/curves/%.jsonl: $(RUNS)/%/textadv.json

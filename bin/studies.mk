@@ -16,7 +16,7 @@ STUDY_ROWS_ag_news := 2000
 STUDY_ROWS_sst2 := 120
 CLEAN_ROWS_imdb := 3000
 CLEAN_ROWS_ag_news := 3000
-CLEAN_ROWS_sst2 := 200
+CLEAN_ROWS_sst2 := 100
 EDITS_sst2 := 50
 
 ATTACK_geometry := --synonyms wordnet
@@ -25,7 +25,7 @@ ATTACK_steepest := --synonyms wordnet --method steepest
 ATTACK_confident := $(ATTACK_steepest) --min-confidence 0.95
 ATTACK_natural := --method steepest
 ATTACK_fluent := --method steepest --fluency distilbert/distilbert-base-uncased
-ATTACK_evade = $(ATTACK_steepest) --limit 150 --evade $(STUDIES)/$1-combined.detector
+ATTACK_evade = $(ATTACK_steepest) --limit 100 --evade $(STUDIES)/$1-combined.detector
 
 word_at = $(word $1,$(subst -, ,$2))
 model_of = $(MODEL_$(call data_of,$1))
@@ -34,7 +34,7 @@ trained = $(filter $(RUNS)/%,$(call model_of,$1)/textadv.json)
 
 DETECTORS := confidence fgws combined
 DETECTIONS := $(foreach d,imdb ag_news,$(foreach a,geometry pwws steepest confident natural,\
-    $(DETECTORS:%=$d-$a-%)) $d-evade-combined) $(DETECTORS:%=sst2-steepest-%)
+    $(DETECTORS:%=$d-$a-%)) $d-evade-combined) sst2-steepest-confidence sst2-steepest-combined
 
 detection: $(STUDIES)/detection.md
 
