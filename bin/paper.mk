@@ -34,7 +34,8 @@ PREDICTIONS := $(VICTIMS:%=$(PAPER)/predict/%.jsonl)
 ATTACKS := $(foreach v,$(VICTIMS),$(METHODS:%=$(PAPER)/attack/$v-%.jsonl))
 CURVES := $(VICTIMS:%=$(PAPER)/curves/%.jsonl)
 REATTACKS := $(foreach v,$(VICTIMS),$(foreach m,geometry steepest,$(PAPER)/hardened/$v-$m.jsonl))
-RESULTS := $(DATA_ROWS) $(PREDICTIONS) $(ATTACKS) $(REATTACKS) $(CURVES)
+REPREDICTIONS := $(foreach d,imdb ag_news,$(PAPER)/predict/$d-cnn-hardened.jsonl)
+RESULTS := $(DATA_ROWS) $(PREDICTIONS) $(REPREDICTIONS) $(ATTACKS) $(REATTACKS) $(CURVES)
 
 paper: $(PAPER)/paper.md $(PAPER)/paper.html $(VICTIMS:%=$(PAPER)/survey/%/key.json)
 
@@ -48,7 +49,8 @@ $(DATA_ROWS): $(PAPER)/data/%.jsonl: $(DATA)/$$(subst -,/,$$*).jsonl.gz
 	mv $@.part $@
 
 $(PREDICTIONS): $(PAPER)/predict/%.jsonl: $(RUNS)/%/textadv.json $$(call test_of,$$*)
-	$(TEXTADV) predict -m $(<D) $(call test_of,$*) $(call tags,$*) -o $@ $(resume)
+	$(TEXTADV) predict -m $(<D) $(call test_of,$*) $(call tags,$*) --tag training=clean \
+	  -o $@ $(resume)
 
 $(ATTACKS): $(PAPER)/attack/%.jsonl: $(RUNS)/$$(call victim_of,$$*)/textadv.json $$(call test_of,$$*)
 	$(TEXTADV) attack -m $(<D) $(call test_of,$*) --method $(call method_of,$*) $(call setting,$*) \
@@ -67,6 +69,10 @@ $(REATTACKS): $(PAPER)/hardened/%.jsonl: $(PAPER)/curves/$$(call victim_of,$$*).
 	$(TEXTADV) attack -m $(RUNS)/$(call victim_of,$*)-hardened $(call test_of,$*) \
 	  --method $(call method_of,$*) $(call setting,$*) \
 	  $(HARDENED_$(call victim_of,$*):%=--limit %) --tag training=adversarial -o $@ $(resume)
+
+$(REPREDICTIONS): $(PAPER)/predict/%-hardened.jsonl: $(PAPER)/curves/%.jsonl $$(call test_of,$$*)
+	$(TEXTADV) predict -m $(RUNS)/$*-hardened $(call test_of,$*) $(call tags,$*) \
+	  --tag training=adversarial -o $@ $(resume)
 
 # Sheets may be with raters already, so they are made once and never again.
 $(PAPER)/survey/%/key.json: | $(PAPER)/attack/%-geometry.jsonl
