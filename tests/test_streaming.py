@@ -21,6 +21,8 @@ SLOW = {"VICTIM_DELAY": "0.004"}
 def running(*command, env=None, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     environment = {**os.environ, **(env or {})}
+    # A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     with subprocess.Popen(list(map(str, command)), env=environment, **pipes | options) as process:
         try:
             yield process
