@@ -15,7 +15,7 @@ RACE_ROWS_lstm := $(call test_of,imdb) 24
 RACE_ROWS_sentences := $(DATA)/sst2/dev.tsv 110
 RACE_ROWS_reviews := $(call test_of,imdb) 10 80 120
 RUNNERS := cnn-peer cnn-pwws cnn-geometry cnn-steepest lstm-peer lstm-steepest \
-  $(foreach r,sentences reviews,$r-peer $r-steepest $r-steepest-float32)
+  sentences-peer sentences-steepest reviews-peer reviews-steepest
 racer = $(RACER_$(call word_at,1,$1))
 
 bench: race budgets
@@ -37,8 +37,7 @@ $(filter %-peer.json,$(RUNNERS:%=$(BENCH)/%.json)): $(BENCH)/%-peer.json: $(BENC
 	$(TIMED) PYTHONPATH=. .venv-peer/bin/python bin/bench/peer.py $(RACER_$*) $< $@
 
 $(BENCH)/%.json: $(BENCH)/$$(call word_at,1,$$*).rows.jsonl $(BENCH)/$$(call word_at,1,$$*)-peer.json
-	$(TIMED) .venv/bin/python bin/bench/ours.py $(call racer,$*) $< $@ \
-	  $(call word_at,2,$*) $(call word_at,3,$*)
+	$(TIMED) .venv/bin/python bin/bench/ours.py $(call racer,$*) $< $@ $(call word_at,2,$*)
 
 $(PEER): bin/bench/peer-requirements.txt
 	$(PYTHON) -m venv .venv-peer

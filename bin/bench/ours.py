@@ -1,4 +1,4 @@
-"""ours.py MODEL ROWS OUTPUT METHOD [DTYPE]: textadv under the peer's conditions."""
+"""ours.py MODEL ROWS OUTPUT METHOD: textadv under the peer's conditions."""
 
 import sys
 import time
@@ -12,11 +12,11 @@ from textadv.options import AttackOptions
 NO_LIMIT = 10_000  # The peer's recipe has none.
 
 
-def main(spec: str, rows: str, output: str, method: str, dtype: str = "auto") -> None:
+def main(spec: str, rows: str, output: str, method: str) -> None:
     started = time.perf_counter()
     from textadv.attacks.runner import Attacker
 
-    victim = textadv.load_model(spec, device="cpu", dtype=dtype)
+    victim = textadv.load_model(spec, device="cpu")
     options = AttackOptions(method, "wordnet", NO_LIMIT, protect=sorted(FUNCTION_WORDS))
     measure(Attacker(victim, options), rows, output, started)
 
