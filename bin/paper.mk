@@ -23,7 +23,7 @@ endif
 EDITS_imdb := 50
 EDITS_ag_news := 25
 METHODS := pwws geometry steepest
-method_of = $(word 3,$(subst -, ,$1))
+method_of = $(call word_at,3,$1)
 victim_of = $(call data_of,$1)-$(call arch_of,$1)
 tags = --tag data=$(call data_of,$1) --tag victim=$(call arch_of,$1)
 setting = --synonyms wordnet --max-edits $(EDITS_$(call data_of,$1)) $(call tags,$1)

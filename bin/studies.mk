@@ -27,7 +27,6 @@ ATTACK_natural := --method steepest
 ATTACK_fluent := --method steepest --fluency distilbert/distilbert-base-uncased
 ATTACK_evade = $(ATTACK_steepest) --limit 100 --evade $(STUDIES)/$1-combined.detector
 
-word_at = $(word $1,$(subst -, ,$2))
 model_of = $(MODEL_$(call data_of,$1))
 # A hub id is no file to wait for.
 trained = $(filter $(RUNS)/%,$(call model_of,$1)/textadv.json)
