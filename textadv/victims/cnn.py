@@ -1,17 +1,22 @@
 """The paper's word CNN: one width-3 convolution with max pooling."""
 
+import functools
 from typing import NamedTuple, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textadv.language.document import Document
+from textadv.victims.neural import to_numpy
+from textadv.victims.scores import Floats, Positions
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import UNKNOWN, WordNetwork, WordProbe, WordVictim
+from textadv.victims.word_model import UNKNOWN, WordNetwork, WordVictim
+from textadv.victims.word_probe import Ids, WordProbe
 
 WIDTH = 3
-_CHUNK = 256  # Candidates at a time: their rows then stay in the processor's cache.
-_MARGIN = 6  # Rows at each end that never win, so that any window of up to four rows fits.
+_CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
+_MARGIN = 3  # Rows at each end that never win, so that any window of up to four rows fits.
 
 
 class Cnn(WordNetwork):
@@ -42,16 +47,16 @@ class CnnVictim(WordVictim):
 
     def weights_changed(self) -> None:
         super().weights_changed()
-        self.bias = cast(Tensor, self.network.convolution.bias).detach()
-        self._taps: Tensor | None = None
+        self.bias = to_numpy(cast(Tensor, self.network.convolution.bias))
+        self._taps: Floats | None = None
 
     @property
-    def taps(self) -> Tensor:
+    def taps(self) -> Floats:
         """`taps[word, j]` is what a word at position p adds to row p - 1 + j."""
         if self._taps is None:
-            kernel = self.network.convolution.weight.detach().flip(2).permute(1, 2, 0)
-            products = self.network.embedding.weight.detach() @ kernel.flatten(1)
-            self._taps = products.view(len(products), WIDTH, -1)
+            kernel = to_numpy(self.network.convolution.weight.flip(2).permute(1, 2, 0).flatten(1))
+            products = to_numpy(self.network.embedding.weight) @ kernel
+            self._taps = products.reshape(len(products), WIDTH, -1)
         return self._taps
 
     def probe(self, document: Document) -> Probe:
@@ -61,80 +66,91 @@ class CnnVictim(WordVictim):
 class _Peaks(NamedTuple):
     """Candidates, the text that they were tried in, and the maxima of the rows that they change."""
 
-    starts: Tensor
-    ids: Tensor
-    text: Tensor
-    peaks: Tensor
+    starts: Positions
+    ids: Ids
+    text: Ids
+    peaks: Floats
+
+
+@functools.cache
+def _hiding(size: int) -> Floats:
+    """For each window of `size` among `2 * size - 1` rows: -inf within it, and 0 elsewhere."""
+    offsets = np.arange(2 * size - 1) - np.arange(size)[:, None]
+    return np.where((offsets >= 0) & (offsets < size), -np.inf, 0).astype(np.float32)[:, :, None]
 
 
 class CnnProbe(WordProbe):
-    """A swap changes three rows of the convolution; the maximum of all other rows is kept."""
+    """A swap changes three rows of the convolution; the maximum of all other rows is kept.
+
+    It is in NumPy on any device: its steps are so small that torch's cost for each call dominates.
+    """
 
     swaps_are_cheap = True
     _victim: CnnVictim
     _last_peaks: _Peaks | None = None
 
-    def _prepare(self, changed: range | None) -> Tensor:
+    def _prepare(self, changed: range | None) -> Floats:
         taps, length = self._victim.taps, len(self._ids)
         if changed is None:
-            self._rows = taps.new_full((length + 2 * _MARGIN, taps.shape[2]), -torch.inf)
+            self._rows = np.full((length + 2 * _MARGIN, taps.shape[2]), -np.inf, taps.dtype)
             changed = range(length)
         first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
-        ids = nn.functional.pad(self._ids, (1, 1), value=UNKNOWN)[first : end + 2]
-        left, centre, right = taps.index_select(0, ids).unbind(1)
-        rows = self._rows[first + _MARGIN : end + _MARGIN]
-        torch.add(left[2:], centre[1:-1], out=rows).add_(right[:-2]).add_(self._victim.bias)
-        self._untouched: dict[int, Tensor] = {}
-        return self._rows.amax(0).relu_()
+        near = taps.take(np.concatenate([[UNKNOWN], self._ids, [UNKNOWN]])[first : end + 2], 0)
+        rows = np.add(near[2:, 0], near[1:-1, 1], out=self._rows[first + _MARGIN : end + _MARGIN])
+        rows += near[:-2, 2]
+        rows += self._victim.bias
+        self._untouched: dict[int, Floats] = {}
+        self._highest: Floats = self._rows.max(0)
+        return np.maximum(self._highest, 0)
 
-    def _windows(self, size: int, first: int, count: int) -> Tensor:
-        """A view of overlapping runs of `size` rows."""
-        hidden = self._rows.shape[1]
-        return self._rows.as_strided((count, size, hidden), (hidden, hidden, 1), first * hidden)
-
-    def _outside(self, size: int) -> Tensor:
+    def _outside(self, size: int) -> Floats:
         """For each start, the maximum of all rows but the `size` that its candidates change.
 
-        Every size-th window makes a partition of the rows, in which the maximum without one part
-        is the best or the second best. This is in arithmetic, which is vectorised on a CPU where
-        `cummax`, `topk` and `where` are not.
+        That is the text vector, except in the few windows that hold a unit's highest row.
         """
         if size not in self._untouched:
-            parts = (len(self._rows) - size + 1) // size
-            maxima = self._windows(size, 0, parts * size).amax(1).relu_().view(parts, size, -1)
-            is_below = (self._vector - maxima).sign_()
-            is_tied = (1 - is_below).sum(0).sub_(1).sign_()
-            second = maxima.mul_(is_below).amax(0).clamp_min_(is_tied * self._vector)
-            outside = is_below.mul_(self._vector).clamp_min_(second)
-            self._untouched[size] = outside.flatten(0, 1)[_MARGIN - 1 :]
+            rows, units = self._rows, len(self._vector)
+            cells, tops = rows.reshape(-1), np.zeros(units, np.intp)
+            found = np.flatnonzero(rows == self._highest)
+            tops[found % units] = found
+            around = tops + np.arange((1 - size) * units, size * units, units)[:, None]
+            near, cells[around] = cells[around], -np.inf
+            far, cells[around] = rows.max(0, initial=0), near
+            outside = np.full_like(rows, self._vector)
+            outside.reshape(-1)[around[:size]] = np.maximum((near + _hiding(size)).max(1), far)
+            self._untouched[size] = outside[_MARGIN - 1 :]
         return self._untouched[size]
 
-    def _peaks(self, starts: Tensor, ids: Tensor) -> Tensor:
+    def _peaks(self, starts: Positions, ids: Ids) -> Floats:
         """For each candidate, the maximum of the rows that it changes."""
-        if len(ids) > _CHUNK:
-            chunks = map(self._peaks, torch.split(starts, _CHUNK), torch.split(ids, _CHUNK))
-            return torch.cat(list(chunks))
         taps, size = self._victim.taps, ids.shape[1] + WIDTH - 1
-        rows = self._windows(size, _MARGIN - 1, len(self._ids)).index_select(0, starts)
-        for offset, new in enumerate(ids.unbind(1)):
-            old = self._ids[offset:].index_select(0, starts)
-            change = taps.index_select(0, new).sub_(taps.index_select(0, old))
-            rows.narrow(1, offset, WIDTH).add_(change)
-        return rows.amax(1)
+        windows = starts[:, None] + np.arange(_MARGIN - 1, _MARGIN - 1 + size)
+        peaks = np.empty((len(ids), taps.shape[2]), taps.dtype)
+        for first in range(0, len(ids), _CHUNK):
+            chunk = slice(first, first + _CHUNK)
+            rows = self._rows.take(windows[chunk], 0)
+            for offset in range(ids.shape[1]):
+                change = taps.take(ids[chunk, offset], 0)
+                change -= taps.take(self._ids[offset:].take(starts[chunk]), 0)
+                rows[:, offset : offset + WIDTH] += change
+            rows.max(1, out=peaks[chunk])
+        return peaks
 
-    def _kept_peaks(self, starts: Tensor, ids: Tensor) -> Tensor:
+    def _kept_peaks(self, starts: Positions, ids: Ids) -> Floats:
         """A search offers the same candidates again; only those near an edit have changed."""
         last = self._last_peaks
-        if last and last.ids.equal(ids) and last.starts.equal(starts):
-            edited = (last.text != self._ids).nonzero().T
-            stale = ((starts[:, None] - edited).abs() < WIDTH).any(1).nonzero()[:, 0]
-            peaks = last.peaks.index_copy_(0, stale, self._peaks(starts[stale], ids[stale]))
+        if last and np.array_equal(last.ids, ids) and np.array_equal(last.starts, starts):
+            edited = np.flatnonzero(last.text != self._ids)[:, None]
+            stale = np.flatnonzero((np.abs(starts - edited) < WIDTH).any(0))
+            peaks = last.peaks
+            peaks[stale] = self._peaks(starts[stale], ids[stale])
         else:
             peaks = self._peaks(starts, ids)
         self._last_peaks = _Peaks(starts, ids, self._ids, peaks)
         return peaks
 
-    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
+    def _replace(self, starts: Positions, ids: Ids) -> Floats:
         is_worth_keeping = len(ids) > _CHUNK and ids.shape[1] == 1
         peaks = (self._kept_peaks if is_worth_keeping else self._peaks)(starts, ids)
-        return self._outside(ids.shape[1] + WIDTH - 1).index_select(0, starts).clamp_min_(peaks)
+        vectors = self._outside(ids.shape[1] + WIDTH - 1).take(starts, 0)
+        return np.maximum(vectors, peaks, out=vectors)

@@ -9,7 +9,8 @@ from textadv.language.document import Document
 from textadv.victims.neural import to_numpy
 from textadv.victims.scores import Floats, Positions
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import WordNetwork, WordProbe, WordVictim
+from textadv.victims.word_model import WordNetwork, WordVictim
+from textadv.victims.word_probe import Ids, WordProbe
 
 _STRIDE = 16  # Steps between two looks at which candidates are done.
 _CHUNK = 512
@@ -45,10 +46,14 @@ class LstmProbe(WordProbe):
     shortlist_widths = (12, 12)
     _victim: LstmVictim
 
-    def _prepare(self, changed: range | None) -> Tensor:
+    def _tensor(self, values: Ids) -> Tensor:
+        return torch.from_numpy(values).to(self._victim.device, torch.long)
+
+    @torch.no_grad()
+    def _prepare(self, changed: range | None) -> Floats:
         network = self._victim.network
         input_weight, state_weight, input_bias, state_bias = network.lstm.parameters()
-        self._embedded = embedded = network.embedding(self._ids)
+        self._embedded = embedded = network.embedding(self._tensor(self._ids))
         states: Tensor = network.lstm(embedded)[0]
         # Index p holds the state before word p.
         self._hidden = nn.functional.pad(states, (0, 0, 1, 0))
@@ -57,12 +62,13 @@ class LstmProbe(WordProbe):
         enter, forget, update, _ = self._gates.chunk(4, 1)
         cells = _linear_recurrence(forget.sigmoid(), enter.sigmoid() * update.tanh())
         self._cells = nn.functional.pad(cells, (0, 0, 1, 0))
-        return states.mean(0)
+        return to_numpy(states.mean(0))
 
-    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
-        chunks = zip(torch.split(starts, _CHUNK), torch.split(ids, _CHUNK), strict=True)
-        changes = torch.cat([self._change_in_sum(*chunk) for chunk in chunks])
-        return self._vector + changes / len(self._ids)
+    @torch.no_grad()
+    def _replace(self, starts: Positions, ids: Ids) -> Floats:
+        chunks = (torch.split(self._tensor(values), _CHUNK) for values in (starts, ids))
+        changes = torch.cat(list(map(self._change_in_sum, *chunks)))
+        return self._vector + to_numpy(changes / len(self._ids))
 
     def _change_in_sum(self, starts: Tensor, ids: Tensor) -> Tensor:
         network, length = self._victim.network, len(self._ids)
@@ -96,7 +102,7 @@ class LstmProbe(WordProbe):
         by_hidden, by_cells = self._state_gradients(weights)
         self.queries += 2
         starts = self._tensor(positions + self._offset)
-        moves = network.embedding(self._word_ids(words)) - self._embedded[starts]
+        moves = network.embedding(self._tensor(self._word_ids(words))) - self._embedded[starts]
         input_weight, *_ = network.lstm.parameters()
         enter, forget, update, out = self._gates[starts].addmm_(moves, input_weight.T).chunk(4, 1)
         cells = forget.sigmoid() * self._cells[starts] + enter.sigmoid() * update.tanh()
@@ -108,7 +114,7 @@ class LstmProbe(WordProbe):
     def _state_gradients(self, weights: Floats) -> tuple[Tensor, Tensor]:
         """Of `weights @ logits`, by the hidden and the cell state after each word."""
         _, state_weight, *_ = (weight.detach() for weight in self._victim.network.lstm.parameters())
-        direct = self._victim.head_columns @ self._gates.new_tensor(weights) / len(self._ids)
+        direct = self._gates.new_tensor(self._victim.head_columns @ weights / len(self._ids))
         # torch gives no gradient by a state. With the gates' inputs as its inputs, it gives theirs.
         inputs = (self._gates - self._hidden[:-1] @ state_weight.T)[:, None].requires_grad_()
         same = torch.eye(inputs.shape[2], dtype=inputs.dtype, device=inputs.device)

@@ -13,12 +13,11 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from textadv.language.document import Document, Swaps
+from textadv.language.document import Document
 from textadv.language.words import fold, words_of
 from textadv.victims.classes import ClassNames
 from textadv.victims.neural import NeuralVictim, head_of, to_numpy, weights_fingerprint
-from textadv.victims.scores import Positions, Scores
-from textadv.victims.victim import Probe
+from textadv.victims.scores import Positions
 
 UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
 HIDDEN_UNITS = 128
@@ -74,7 +73,7 @@ class WordVictim(NeuralVictim):
 
     def weights_changed(self) -> None:
         self.head = head_of(self.network.head)
-        self.head_columns = self.network.head.weight.detach().T
+        self.head_columns = to_numpy(self.network.head.weight.T.contiguous())
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         embedding, *others = self.network.parameters()
@@ -133,90 +132,3 @@ def pair_words(document: Document) -> list[str]:
     if not document.before and not document.after:
         return document.words
     return [*words_of(document.before or ""), *document.words, *words_of(document.after or "")]
-
-
-class WordProbe(Probe):
-    """The fast probes' common part. They score a text with a short run of its ids replaced."""
-
-    def __init__(self, victim: WordVictim, document: Document) -> None:
-        self._victim = victim
-        self._offset = victim.offset(document)
-        self._original = np.frombuffer(victim.encode([document])[0], np.int32)
-        self._last_words: tuple[Sequence[str] | None, Tensor] = (None, torch.empty(0))
-        super().__init__(document, victim.visible_words(document), self._read(self._original))
-
-    @abstractmethod
-    def _prepare(self, changed: range | None) -> Tensor:
-        """Cache what `_replace` needs of the current ids, and return their text vector.
-
-        Since the last call, if there was one, no id outside `changed` has changed.
-        """
-
-    @abstractmethod
-    def _replace(self, starts: Tensor, ids: Tensor) -> Tensor:
-        """Text vectors with each row of `ids` written over the current ids from its start."""
-
-    def _tensor(self, values: Any) -> Tensor:
-        return torch.from_numpy(np.asarray(values, np.int64)).to(self._victim.device)
-
-    def _word_ids(self, words: Sequence[str]) -> Tensor:
-        if words is not self._last_words[0]:  # A search offers one list step after step.
-            self._last_words = words, self._tensor(self._victim.synonym_ids(words))
-        return self._last_words[1]
-
-    def _read(self, ids: Any, changed: range | None = None) -> Scores:
-        self._ids = self._tensor(ids)
-        with torch.no_grad():
-            self._vector = self._prepare(changed)
-        vector = to_numpy(self._vector)
-        return Scores(vector[None], self._victim.head.logits(vector)[None])
-
-    def _scores(self, vectors: Tensor) -> Scores:
-        # From the difference, so that a swap that changes nothing ties exactly.
-        change = (vectors - self._vector) @ self._victim.head_columns
-        self.queries += len(vectors)
-        return Scores(to_numpy(vectors), self.current.logits + to_numpy(change))
-
-    def _edited_ids(self, swaps: Swaps) -> Any:
-        ids, changes = self._original.copy(), self.document.changes(swaps)
-        positions = [position + self._offset for position in changes]
-        ids[positions] = self._victim.synonym_ids(changes.values())
-        return ids
-
-    @torch.no_grad()
-    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        starts, ids = self._tensor(positions + self._offset), self._word_ids(words)
-        vectors = self._replace(starts, ids[:, None])
-        if rows := self._articles_to_change(positions, words):
-            chosen = self._tensor(list(rows))
-            pairs = torch.stack([self._tensor(self._victim.ids_of(rows.values())), ids[chosen]], 1)
-            vectors[chosen] = self._replace(starts[chosen] - 1, pairs)
-        return self._scores(vectors)
-
-    def _articles_to_change(self, positions: Positions, words: Sequence[str]) -> dict[int, str]:
-        document, changed = self.document, {}
-        if document.after_article:
-            current = document.changes(self.committed)
-            for row, position in enumerate(positions.tolist()):
-                if position in document.after_article:
-                    original = document.words[position - 1]
-                    article = document.new_article(position, words[row]) or original
-                    if article != current.get(position - 1, original):
-                        changed[row] = article
-        return changed
-
-    @torch.no_grad()
-    def blanks(self, positions: Positions) -> Scores:
-        starts = self._tensor(positions + self._offset)
-        return self._scores(self._replace(starts, torch.full_like(starts, UNKNOWN)[:, None]))
-
-    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
-        self.queries += len(sets)
-        return self._victim.score_encoded([self._edited_ids(swaps).tobytes() for swaps in sets])
-
-    def move_to(self, swaps: Swaps) -> None:
-        if moved := [p + self._offset for p, _ in swaps.items() ^ self.committed.items()]:
-            changed = range(max(0, min(moved) - 1), max(moved) + 1)  # With an a or an before it.
-            self.current = self._read(self._edited_ids(swaps), changed)
-        self.committed = dict(swaps)
-        self.queries += 1
