@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from textadv.victims.scores import Floats
+from textadv.victims.scores import Floats, LinearHead
 
 _MAX_STEPS = 50
 _ON_BOUNDARY = 1e-9
@@ -50,3 +50,12 @@ def deepfool(
     length = float(np.sqrt(step @ step))
     direction = side * step / length if length > _ON_BOUNDARY else normal
     return Boundary(point, direction, side * length, int(others[nearest]))
+
+
+def distances(head: LinearHead, vectors: Floats, source: int) -> Floats:
+    """The closed form: each vector's signed distance from the source's boundary with each class."""
+    normals = head.weight[source] - head.weight
+    norms = np.maximum(np.sqrt((normals * normals).sum(1)), 1e-30)
+    found: Floats = (vectors @ normals.T + (head.bias[source] - head.bias)) / norms
+    found[..., source] = np.inf
+    return found

@@ -58,7 +58,7 @@ def _promising_moves(search: Search, watcher: Watcher) -> list[tuple[int, str]]:
     words += [search.document.words[position] for position in edited]
     logits = search.swaps(positions, words).logits
     margins = np.min([search.goal.margins(logits, rival) for rival in search.goal.rivals], axis=0)
-    is_edited = np.isin(positions, edited)
+    is_edited = search.is_edited(positions)
     allowed = (margins < -2 * CLEARANCE) & (is_edited | search.may_edit())
     overlooked = np.array([watcher.overlooks(word) for word in words])
     order = np.argsort(margins, kind="stable")

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from textadv.attacks.deepfool import deepfool
+from textadv.attacks.deepfool import distances
 from textadv.attacks.evasion import evade
 from textadv.attacks.geometry import geometry
 from textadv.attacks.goals import Goal, Watcher
@@ -19,7 +19,7 @@ from textadv.language.words import fold
 from textadv.options import AttackOptions, comma_list
 from textadv.signature import fingerprint, signature
 from textadv.streams.records import Row, figure
-from textadv.victims.scores import Scores, probabilities
+from textadv.victims.scores import Floats, Scores, probabilities
 from textadv.victims.victim import Probe, Victim
 
 _STALE_KEYS = ("attack", "detect", "predict")
@@ -163,11 +163,11 @@ class Attacker:
         if search.goal.margin(final.logits[0]) >= 0 or suspicion > 0:
             return {"status": "undecided", "reason": "unconfirmed"}
         edits = []
-        path = [*search.path(swaps), final]
-        for (position, word), scores in zip(swaps.items(), path, strict=True):
+        path = Scores.joined([*search.path(swaps), final])
+        steps = zip(probabilities(path.logits)[:, gold], self._distances(path, gold), strict=True)
+        for (position, word), (gold_prob, distance) in zip(swaps.items(), steps, strict=True):
             edit = document.edit_record(position, word)
-            edit["gold_prob"] = figure(probabilities(scores.logits[0])[gold])
-            edit["distance"] = self._distance(scores, gold)
+            edit["gold_prob"], edit["distance"] = figure(gold_prob), figure(distance)
             if article := document.new_article(position, word):
                 edit["agreement"] = [document.edit_record(position - 1, article)]
             edits.append(edit)
@@ -179,13 +179,14 @@ class Attacker:
             "edits": edits,
         }
 
-    def _distance(self, scores: Scores, gold: int) -> float:
-        return figure(deepfool(self.victim.head, scores.vectors[0], gold).distance)
+    def _distances(self, scores: Scores, gold: int) -> Floats:
+        nearest: Floats = distances(self.victim.head, scores.vectors, gold).min(1)
+        return nearest
 
     def _verdict(self, scores: Scores, gold: int) -> Row:
         probs = probabilities(scores.logits[0])
         return {
             "label": self.victim.classes[int(probs.argmax())],
             "prob": figure(probs.max()),
-            "distance": self._distance(scores, gold),
+            "distance": figure(self._distances(scores, gold)[0]),
         }

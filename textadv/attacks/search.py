@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textadv.attacks.goals import Goal
 from textadv.language.document import Document, Swaps
@@ -70,6 +71,11 @@ class Search:
         current: Floats = self._probe.current.vectors[0]
         return current
 
+    def is_edited(self, positions: Positions) -> NDArray[np.bool_]:
+        edited = np.zeros(self._probe.length, bool)
+        edited[list(self.committed)] = True
+        return edited[positions]
+
     def may_edit(self) -> bool:
         """Whether one more word may be swapped."""
         at_limit = len(self.committed) >= self.max_edits
@@ -106,9 +112,13 @@ class Search:
         """Count queries that went past the probe."""
         self._probe.queries += queries
 
-    def swaps(self, positions: Positions, words: Sequence[str], rough: bool = False) -> Scores:
+    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
         self.afford(len(words))
-        return (self._probe.rough_swaps if rough else self._probe.swaps)(positions, words)
+        return self._probe.swaps(positions, words)
+
+    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
+        self.afford(len(words))
+        return self._probe.rough_logits(positions, words)
 
     def blanks(self, positions: Positions) -> Scores:
         self.afford(len(positions))

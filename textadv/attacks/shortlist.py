@@ -29,7 +29,7 @@ class Shortlist:
         search = self._search
         margin = float(search.goal.margins(search.logits, rival))
         if search.swaps_are_cheap and allowed.all() and len(self.words) < search.queries_left:
-            logits = search.swaps(self.positions, self.words).logits
+            logits = search.rough_logits(self.positions, self.words)
             return margin - search.goal.margins(logits, rival)
         progress = np.full(len(self.words), -np.inf)
         last = self._last_scored.setdefault(rival, np.full(len(self.words), np.nan))
@@ -39,7 +39,7 @@ class Shortlist:
             width = max(1, int(min(width, search.queries_left - 2)))
             chosen = np.sort(waiting[scored : scored + width])
             words = [self.words[index] for index in chosen]
-            logits = search.swaps(self.positions[chosen], words, rough=True).logits
+            logits = search.rough_logits(self.positions[chosen], words)
             last[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
             scored, best = scored + width, progress.max()
             width = scored

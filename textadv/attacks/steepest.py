@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textadv.attacks.deepfool import deepfool
+from textadv.attacks.deepfool import distances
 from textadv.attacks.search import CLEARANCE, Search, first_best
 from textadv.attacks.shortlist import LEAST_PROGRESS, Shortlist
 
@@ -17,7 +17,7 @@ def steepest(search: Search) -> None:
     goal, head, start = search.goal, search.victim.head, search.vector
     rivals, in_place = goal.rivals, dict(search.committed)
     if len(rivals) > 1:
-        rivals = sorted(rivals, key=lambda k: deepfool(head, start, goal.gold, [k]).distance)
+        rivals = sorted(rivals, key=distances(head, start, goal.gold).__getitem__)
     for rival in rivals[:_MOST_RIVALS]:
         if search.best is not None and len(search.best) == 1:
             return
@@ -31,7 +31,7 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
     positions, words = shortlist.positions, shortlist.words
     while not search.is_met:
         margin = float(search.goal.margins(search.logits, rival))
-        is_edited = (positions[:, None] == list(search.committed)).any(1)
+        is_edited = search.is_edited(positions)
         # Only a path with fewer edits than the best so far is worth going on with.
         is_shorter = search.best is None or len(search.committed) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()

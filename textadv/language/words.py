@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import importlib
 import re
 import unicodedata
 
@@ -38,23 +39,28 @@ _ESCAPED_CLITIC = re.compile(
     r"(?:[smdt]|re|ve|ll)\b",
     re.IGNORECASE,
 )
+# Latin-1 and the common punctuation marks, less the few on which the two engines below disagree.
+_READ_ALIKE = re.compile(r"[\x00-\x1b\x20-\xb1\xb4-\xb8\xba\xbb\xbf-\xff\u2010-\u2027€™]*+")
 
 Span = tuple[int, int]
 
 
 @functools.cache
-def _compiled(is_ascii: bool) -> re.Pattern[str]:
-    """`re` is several times as fast, but only `regex` keeps combining marks inside their word."""
-    if is_ascii:
-        return re.compile(_PATTERN, re.VERBOSE | re.IGNORECASE | re.ASCII)
-    import regex
-
-    pattern: re.Pattern[str] = regex.compile(_PATTERN, regex.VERBOSE | regex.IGNORECASE)
+def _compiled(engine: str, flags: int = 0) -> re.Pattern[str]:
+    module = importlib.import_module(engine)
+    pattern: re.Pattern[str] = module.compile(_PATTERN, module.VERBOSE | module.IGNORECASE | flags)
     return pattern
 
 
+def _pattern_for(text: str) -> re.Pattern[str]:
+    """`re` is several times as fast, but only `regex` keeps combining marks inside their word."""
+    if text.isascii():
+        return _compiled("re", re.ASCII)
+    return _compiled("re" if _READ_ALIKE.fullmatch(text) else "regex")
+
+
 def _matches(text: str) -> list[re.Match[str]]:
-    return [m for m in _compiled(text.isascii()).finditer(text) if m.lastindex != _MARKUP]
+    return [m for m in _pattern_for(text).finditer(text) if m.lastindex != _MARKUP]
 
 
 def fold(word: str) -> str:
@@ -89,7 +95,7 @@ def count_words(text: str) -> int:
 
 def is_one_word(text: str) -> bool:
     """Whether this could take a word's place and still be one word."""
-    match = _compiled(text.isascii()).match(text + ".")
+    match = _pattern_for(text).match(text + ".")
     return bool(match and match.end() == len(text) and match.lastindex in (1, 2))
 
 

@@ -1,15 +1,16 @@
 """The paper's word CNN: one width-3 convolution with max pooling."""
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textadv.language.document import Document
+from textadv.language.document import Document, Swaps
 from textadv.victims.neural import to_numpy
-from textadv.victims.scores import Floats, Positions
+from textadv.victims.scores import Floats, Positions, Scores
 from textadv.victims.victim import Probe
 from textadv.victims.word_model import UNKNOWN, WordNetwork, WordVictim
 from textadv.victims.word_probe import Ids, WordProbe
@@ -89,16 +90,26 @@ class CnnProbe(WordProbe):
     _victim: CnnVictim
     _last_peaks: _Peaks | None = None
 
+    def _convolved(self, ids: Ids, first: int, end: int) -> Floats:
+        padded = np.concatenate([[UNKNOWN], ids, [UNKNOWN]])
+        near = self._victim.taps.take(padded[first : end + 2], 0)
+        rows: Floats = near[2:, 0] + near[1:-1, 1]
+        rows += near[:-2, 2]
+        rows += self._victim.bias
+        return rows
+
+    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
+        texts = map(self._edited_ids, sets)
+        vectors = [self._convolved(ids, 0, len(ids)).max(0, initial=0) for ids in texts]
+        return self._scores(np.stack(vectors) - self._vector)
+
     def _prepare(self, changed: range | None) -> Floats:
         taps, length = self._victim.taps, len(self._ids)
         if changed is None:
             self._rows = np.full((length + 2 * _MARGIN, taps.shape[2]), -np.inf, taps.dtype)
             changed = range(length)
         first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
-        near = taps.take(np.concatenate([[UNKNOWN], self._ids, [UNKNOWN]])[first : end + 2], 0)
-        rows = np.add(near[2:, 0], near[1:-1, 1], out=self._rows[first + _MARGIN : end + _MARGIN])
-        rows += near[:-2, 2]
-        rows += self._victim.bias
+        self._rows[first + _MARGIN : end + _MARGIN] = self._convolved(self._ids, first, end)
         self._untouched: dict[int, Floats] = {}
         self._highest: Floats = self._rows.max(0)
         return np.maximum(self._highest, 0)
@@ -149,8 +160,9 @@ class CnnProbe(WordProbe):
         self._last_peaks = _Peaks(starts, ids, self._ids, peaks)
         return peaks
 
-    def _replace(self, starts: Positions, ids: Ids) -> Floats:
+    def _moves(self, starts: Positions, ids: Ids) -> Floats:
         is_worth_keeping = len(ids) > _CHUNK and ids.shape[1] == 1
         peaks = (self._kept_peaks if is_worth_keeping else self._peaks)(starts, ids)
         vectors = self._outside(ids.shape[1] + WIDTH - 1).take(starts, 0)
-        return np.maximum(vectors, peaks, out=vectors)
+        np.maximum(vectors, peaks, out=vectors)
+        return np.subtract(vectors, self._vector, out=vectors)

@@ -65,10 +65,10 @@ class LstmProbe(WordProbe):
         return to_numpy(states.mean(0))
 
     @torch.no_grad()
-    def _replace(self, starts: Positions, ids: Ids) -> Floats:
+    def _moves(self, starts: Positions, ids: Ids) -> Floats:
         chunks = (torch.split(self._tensor(values), _CHUNK) for values in (starts, ids))
         changes = torch.cat(list(map(self._change_in_sum, *chunks)))
-        return self._vector + to_numpy(changes / len(self._ids))
+        return to_numpy(changes / len(self._ids))
 
     def _change_in_sum(self, starts: Tensor, ids: Tensor) -> Tensor:
         network, length = self._victim.network, len(self._ids)

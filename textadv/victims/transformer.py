@@ -214,13 +214,13 @@ class TransformerProbe(PlainProbe):
         super().__init__(victim, document)
         self._roughly_seen: dict[Pieces, Scores] = {}
 
-    def rough_swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
         if not self._victim.rough_type:
-            return self.swaps(positions, words)
+            return super().rough_logits(positions, words)
         texts = self._encoded(map(self.with_swap, positions.tolist(), words))
         for text in self._seen.keys() & texts:
             self._roughly_seen[text] = Scores(self._seen[text].logits, self._seen[text].logits)
-        return self._score(texts, self._victim.score_roughly, self._roughly_seen)
+        return self._score(texts, self._victim.score_roughly, self._roughly_seen).logits
 
     def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
         victim, edited = self._victim, self._near.edited(self.committed)

@@ -44,9 +44,9 @@ class Probe(ABC):
     def move_to(self, swaps: Swaps) -> None:
         """Make these the committed swaps. It costs at most one query."""
 
-    def rough_swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        """Like `swaps`, but good enough only to rank them, if that is much faster."""
-        return self.swaps(positions, words)
+    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
+        """Those of `swaps`, but good enough only to rank them, if that is much faster."""
+        return self.swaps(positions, words).logits
 
     def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
         """A gradient's estimate of how each swap would change `weights @ logits`."""

@@ -25,14 +25,14 @@ class WordProbe(Probe):
 
     @abstractmethod
     def _prepare(self, changed: range | None) -> Floats:
-        """Cache what `_replace` needs of the current ids, and return their text vector.
+        """Cache what `_moves` needs of the current ids, and return their text vector.
 
         Since the last call, if there was one, no id outside `changed` has changed.
         """
 
     @abstractmethod
-    def _replace(self, starts: Positions, ids: Ids) -> Floats:
-        """Text vectors with each row of `ids` written over the current ids from its start."""
+    def _moves(self, starts: Positions, ids: Ids) -> Floats:
+        """How the text vector moves when a row of `ids` is written over the ids from its start."""
 
     def _word_ids(self, words: Sequence[str]) -> Ids:
         if words is not self._last_words[0]:  # A search offers one list step after step.
@@ -44,11 +44,13 @@ class WordProbe(Probe):
         self._vector = vector = self._prepare(changed)
         return Scores(vector[None], self._victim.head.logits(vector)[None])
 
-    def _scores(self, vectors: Floats) -> Scores:
-        # From the difference, so that a swap that changes nothing ties exactly.
-        change = (vectors - self._vector) @ self._victim.head_columns
-        self.queries += len(vectors)
-        return Scores(vectors, self.current.logits + change)
+    def _logits(self, moves: Floats) -> Floats:
+        """From the moves, so that a swap that changes nothing ties exactly."""
+        self.queries += len(moves)
+        return self.current.logits + moves @ self._victim.head_columns
+
+    def _scores(self, moves: Floats) -> Scores:
+        return Scores(self._vector + moves, self._logits(moves))
 
     def _edited_ids(self, swaps: Swaps) -> Ids:
         ids, changes = self._original.copy(), self.document.changes(swaps)
@@ -57,13 +59,19 @@ class WordProbe(Probe):
         return ids
 
     def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
+        return self._scores(self._moves_of_swaps(positions, words))
+
+    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
+        return self._logits(self._moves_of_swaps(positions, words))
+
+    def _moves_of_swaps(self, positions: Positions, words: Sequence[str]) -> Floats:
         starts, ids = positions + self._offset, self._word_ids(words)
-        vectors = self._replace(starts, ids[:, None])
+        moves = self._moves(starts, ids[:, None])
         if articles := self._articles_to_change(positions, words):
             rows = list(articles)
             pairs = np.stack([self._victim.ids_of(articles.values()), ids[rows]], 1)
-            vectors[rows] = self._replace(starts[rows] - 1, pairs)
-        return self._scores(vectors)
+            moves[rows] = self._moves(starts[rows] - 1, pairs)
+        return moves
 
     def _articles_to_change(self, positions: Positions, words: Sequence[str]) -> dict[int, str]:
         document, changed = self.document, {}
@@ -79,7 +87,7 @@ class WordProbe(Probe):
 
     def blanks(self, positions: Positions) -> Scores:
         unknown = np.full((len(positions), 1), UNKNOWN, np.int32)
-        return self._scores(self._replace(positions + self._offset, unknown))
+        return self._scores(self._moves(positions + self._offset, unknown))
 
     def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
         self.queries += len(sets)
