@@ -9,6 +9,7 @@ from tiny_models import TEXTS, word_victim
 
 import textadv
 from textadv.attacks.deepfool import deepfool
+from textadv.attacks.deepfool import distances as closed_form
 from textadv.language.document import Document
 from textadv.language.wordnet import wordnet_synonyms
 from textadv.victims.scores import LinearHead
@@ -82,6 +83,7 @@ def test_deepfool_meets_the_closed_form_on_a_linear_head(seed, classes):
     rival = min(distances, key=distances.get)
     found = deepfool(head, vector, gold)
     assert (found.rival, found.distance) == (rival, pytest.approx(distances[rival]))
+    assert closed_form(head, vector, gold).min() == pytest.approx(found.distance)
     np.testing.assert_allclose(found.direction, normals[rival] / np.linalg.norm(normals[rival]))
     beyond = deepfool(head, found.point + 0.01 * found.direction, gold, [rival])
     assert beyond.distance == pytest.approx(-0.01)

@@ -85,4 +85,4 @@ def test_the_lstms_gradient_ranks_swaps_as_real_calls_do():
     positions, words = np.repeat(np.arange(7), len(WORDS)), WORDS * 7
     weights = np.array([1.0, -1.0, 0.0])
     real = (probe.swaps(positions, words).logits - probe.current.logits) @ weights
-    assert np.corrcoef(real, probe.guesses(positions, words, weights))[0, 1] > 0.98
+    assert np.corrcoef(real, probe.guesses(positions, words, weights, 0))[0, 1] > 0.98

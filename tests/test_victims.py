@@ -96,8 +96,6 @@ def test_a_transformer_scores_a_batch_as_transformers_scores_each_row(kind, widt
     assert scores.vectors.shape == (6, width)
     probe, swap = victim.probe(Document(TEXTS[0])), (np.array([1]), ["dull"])
     np.testing.assert_allclose(probe.rough_logits(*swap), probe.swaps(*swap).logits, atol=0.3)
-    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], np.array([1.0, -1.0]))
-    assert guesses[0] == 0 != guesses[1]
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])

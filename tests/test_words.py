@@ -3,7 +3,7 @@ import re
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 from nltk.tokenize.punkt import PunktParameters
@@ -105,6 +105,14 @@ def test_the_synonym_table_is_what_wordnet_itself_gives():
         names = {name.lower() for synset in wordnet.synsets(word) for name in synset.lemma_names()}
         expected = sorted(n for n in names - {word} if "_" not in n and is_one_word(n))
         assert wordnet_synonyms(word) == expected
+
+
+@given(st.text(st.sampled_from("an't’s .-<>/é") | st.characters(max_codepoint=0x2130), max_size=30))
+@example("".join(f"a{chr(code)}b {chr(code)} " for code in range(0x20, 0xB2)))
+@example("10² ½ a\x1cb café’s — naïve…")
+def test_a_combining_mark_elsewhere_changes_no_token(text):
+    """A text with such a mark goes to the slower of two regex engines."""
+    assert words_of(f"{text} e\u0301") == [*words_of(text), "é"]
 
 
 def test_an_accent_folds_alike_whether_composed_or_apart():

@@ -47,11 +47,8 @@ def save_transformer(kind, folder, head="AutoModelForSequenceClassification", wi
         kind,
         vocab_size=len(tokenizer),
         hidden_size=width,
-        num_hidden_layers=1,
         num_attention_heads=2,
-        initializer_range=2 / width**0.5,
-        **shape,
-        **config,
+        **{"num_hidden_layers": 1, "initializer_range": 2 / width**0.5, **shape, **config},
     )
     getattr(transformers, head).from_config(settings).save_pretrained(folder)
     tokenizer.save_pretrained(folder)

@@ -125,11 +125,11 @@ class Search:
         return self._probe.blanks(positions)
 
     def guesses(self, positions: Positions, words: Sequence[str], rival: int) -> Floats:
-        """A gradient's estimate of each swap's progress toward the rival."""
+        """Higher for a swap that a gradient expects to make more progress toward the rival."""
         self.afford(2)
         weights = np.zeros(self.goal.classes)
         weights[[rival, self.goal.source(self.logits, rival)]] = 1, -1
-        return self._probe.guesses(positions, words, weights)
+        return self._probe.guesses(positions, words, weights, self.queries_left - 2)
 
     def with_swap(self, position: int, word: str) -> dict[int, str]:
         return self._probe.with_swap(position, word)

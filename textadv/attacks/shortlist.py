@@ -4,17 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textadv.attacks.search import Search
-from textadv.victims.scores import Floats, Positions
+from textadv.victims.scores import Floats, Positions, ranks
 
 LEAST_PROGRESS = 1e-4  # In logits.
 # The gradient is a weak guide, so the list widens until a swap covers this share of the margin,
 # or the probe's wider width is reached. With no progress to speak of, it widens to the end.
 _GOOD_SHARE = 0.5
 _SLIGHT_SHARE = 0.01
-
-
-def _ranks(values: Floats) -> Positions:
-    return np.argsort(np.argsort(-values, kind="stable"))
 
 
 class Shortlist:
@@ -57,6 +53,6 @@ class Shortlist:
             order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
             return swaps[order], max(self._width, int(np.isnan(earlier).sum()))
         # In turn: the gradient's next best guess, and the next best of the earlier real scores.
-        by_gradient = _ranks(search.guesses(self.positions, self.words, rival)[swaps])
-        by_earlier = np.where(earlier > 0, _ranks(np.nan_to_num(earlier)), len(swaps))
+        by_gradient = ranks(search.guesses(self.positions, self.words, rival)[swaps])
+        by_earlier = np.where(earlier > 0, ranks(np.nan_to_num(earlier)), len(swaps))
         return swaps[np.argsort(np.minimum(by_gradient, by_earlier), kind="stable")], self._width

@@ -52,9 +52,12 @@ def undo_needless(search: Search) -> None:
     goal, original = search.goal, search.document.words
     while len(search.committed) > 1:
         positions = np.array(list(search.committed))
-        logits = search.swaps(positions, [original[position] for position in positions]).logits
+        logits = search.rough_logits(positions, [original[position] for position in positions])
         margins = np.min([goal.margins(logits, rival) for rival in goal.rivals], axis=0)
         if margins.min() >= -2 * CLEARANCE:
             return
-        position = int(positions[first_best(-margins)])
+        position, before = int(positions[first_best(-margins)]), dict(search.committed)
         search.commit(position, original[position])
+        if not search.is_met:  # A rough score was wrong.
+            search.move_to(before)
+            return

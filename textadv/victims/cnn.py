@@ -112,7 +112,7 @@ class CnnProbe(WordProbe):
         self._rows[first + _MARGIN : end + _MARGIN] = self._convolved(self._ids, first, end)
         self._untouched: dict[int, Floats] = {}
         self._highest: Floats = self._rows.max(0)
-        return np.maximum(self._highest, 0)
+        return cast(Floats, np.maximum(self._highest, 0))
 
     def _outside(self, size: int) -> Floats:
         """For each start, the maximum of all rows but the `size` that its candidates change.

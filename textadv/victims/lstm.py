@@ -46,7 +46,7 @@ class LstmProbe(WordProbe):
     shortlist_widths = (12, 12)
     _victim: LstmVictim
 
-    def _tensor(self, values: Ids) -> Tensor:
+    def _tensor(self, values: Ids | Positions) -> Tensor:
         return torch.from_numpy(values).to(self._victim.device, torch.long)
 
     @torch.no_grad()
@@ -66,7 +66,7 @@ class LstmProbe(WordProbe):
 
     @torch.no_grad()
     def _moves(self, starts: Positions, ids: Ids) -> Floats:
-        chunks = (torch.split(self._tensor(values), _CHUNK) for values in (starts, ids))
+        chunks = torch.split(self._tensor(starts), _CHUNK), torch.split(self._tensor(ids), _CHUNK)
         changes = torch.cat(list(map(self._change_in_sum, *chunks)))
         return to_numpy(changes / len(self._ids))
 
@@ -96,7 +96,9 @@ class LstmProbe(WordProbe):
         return change
 
     @torch.no_grad()
-    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
+    def guesses(
+        self, positions: Positions, words: Sequence[str], weights: Floats, spare_queries: float
+    ) -> Floats:
         """A word's own step is too far from linear for a gradient: it is taken exactly."""
         network = self._victim.network
         by_hidden, by_cells = self._state_gradients(weights)

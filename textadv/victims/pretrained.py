@@ -12,6 +12,7 @@ from textadv import notes
 from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
 from textadv.language.words import Span
+from textadv.victims.patching import Patch
 
 _NO_LIMIT = 100_000  # Tokenisers say 1e30 when they know none.
 
@@ -88,8 +89,9 @@ class Tokeniser:
         self._lock = threading.Lock()
         positions = getattr(model.config, "max_position_embeddings", None) or -1
         table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-        if getattr(table, "padding_idx", None) is not None:  # RoBERTa counts on from its padding.
-            positions -= table.padding_idx + 1  # type: ignore[union-attr]
+        before = getattr(table, "padding_idx", None)  # RoBERTa counts on from its padding.
+        self._first_position = 0 if before is None else before + 1
+        positions -= self._first_position
         self.limit = min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT)
         # A model with no pad token is given one that no text can hold.
         padding = (model.config.pad_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id, 0)
@@ -140,3 +142,16 @@ class Tokeniser:
         if batch[0].segments is not None:
             inputs["token_type_ids"] = padded([pieces.segments or () for pieces in batch], 0)
         return inputs
+
+    def patch_tensors(
+        self, pieces: Pieces, patches: Sequence[Patch], device: torch.device
+    ) -> dict[str, Tensor]:
+        """The new pieces of all patches in one row, each with the position that it would have."""
+        places = [(p.old.start, offset) for p in patches for offset in range(len(p.new))]
+        inputs = {
+            "input_ids": [piece for patch in patches for piece in patch.new],
+            "position_ids": [self._first_position + min(sum(p), self.limit - 1) for p in places],
+        }
+        if pieces.segments is not None:
+            inputs["token_type_ids"] = [pieces.segments[start] for start, _ in places]
+        return {name: torch.tensor([row], device=device) for name, row in inputs.items()}

@@ -51,6 +51,11 @@ class LinearHead:
         return self.weight
 
 
+def ranks(values: NDArray[Any]) -> Positions:
+    """0 for the largest value. Ties go to the first."""
+    return np.argsort(np.argsort(-values, kind="stable"))
+
+
 def probabilities(logits: Floats) -> Floats:
     shifted = np.exp(logits - logits.max(axis=-1, keepdims=True))
     result: Floats = shifted / shifted.sum(axis=-1, keepdims=True)

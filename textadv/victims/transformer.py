@@ -24,9 +24,11 @@ from textadv.victims.neural import (
     to_numpy,
     weights_fingerprint,
 )
+from textadv.victims.patching import Patch, Trace
 from textadv.victims.pretrained import Pieces, Tokeniser, open_pretrained
 from textadv.victims.scores import Floats, LinearHead, Positions, Scores
-from textadv.victims.victim import PlainProbe, Probe
+from textadv.victims.transformer_probe import TransformerProbe
+from textadv.victims.victim import Probe
 
 _CHECK_TEXTS = ("Good.", "A longer text, which makes the other one need some padding.")
 
@@ -174,23 +176,41 @@ class TransformerVictim(NeuralVictim):
             logits = self._logits(self._frozen(self.rough_type), batch)
         return finite_scores(logits, logits)
 
-    def gradient(self, pieces: Pieces, weights: Floats) -> Tensor:
-        """Of `weights @ logits`, by each piece's embedding."""
-        embedded: list[Tensor] = []
+    def _guide(self) -> Any:
+        return self._frozen(self.rough_type) if self.rough_type else self.network
 
-        def watch(module: nn.Module, ids: object, output: Tensor) -> Tensor:
-            embedded.append(output.detach().requires_grad_())
-            return embedded[-1]
+    def trace(self, pieces: Pieces, weights: Floats) -> Trace:
+        """With the gradient of `weights @ logits`."""
+        network = self._guide()
 
-        network = self._frozen(self.rough_type) if self.rough_type else self.network
-        with (
-            self._busy,
-            network.get_input_embeddings().register_forward_hook(watch),
-            torch.enable_grad(),
-        ):
+        def run() -> Tensor:
             logits = self._logits(network, [pieces])[0].float()
-        # An encoder-decoder embeds the text twice; the encoder comes first.
-        return torch.autograd.grad(logits @ logits.new_tensor(weights), embedded[0])[0][0]
+            return logits @ logits.new_tensor(weights)
+
+        with self._busy:
+            return Trace(run, network.get_input_embeddings())
+
+    def effects(self, trace: Trace, pieces: Pieces, patches: Sequence[Patch]) -> Floats:
+        def run(chunk: Sequence[Patch]) -> None:
+            self._guide()(**self.tokeniser.patch_tensors(pieces, chunk, self.device))
+
+        with self._busy:
+            return to_numpy(trace.effects(patches, run))
+
+    @functools.cached_property
+    def can_patch(self) -> bool:
+        """Trust patching only if each piece, put back in its place out of turn, changes nothing."""
+        (pieces,) = self.encode([Document(_CHECK_TEXTS[1])])
+        trace = self.trace(pieces, np.eye(len(self.classes))[-1])
+        places = range(len(pieces) - 2, 1, -1)
+        if not trace.can_patch or not places:
+            return False
+        patches = [Patch(range(p, p + 1), [pieces[p - shift]]) for shift in (0, 1) for p in places]
+        try:
+            same, other = np.abs(self.effects(trace, pieces, patches)).reshape(2, -1).max(1)
+        except (TypeError, ValueError, RuntimeError, IndexError):
+            return False
+        return bool(same < 0.1 * other)
 
     def probe(self, document: Document) -> Probe:
         return TransformerProbe(self, document)
@@ -203,48 +223,3 @@ class TransformerVictim(NeuralVictim):
         self.network.save_pretrained(folder)
         self.tokeniser.original.save_pretrained(folder)
         return {"arch": "transformer"}
-
-
-class TransformerProbe(PlainProbe):
-    has_gradient = True
-    shortlist_widths = (4, 16)
-    _victim: TransformerVictim
-
-    def __init__(self, victim: TransformerVictim, document: Document) -> None:
-        super().__init__(victim, document)
-        self._roughly_seen: dict[Pieces, Scores] = {}
-
-    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
-        if not self._victim.rough_type:
-            return super().rough_logits(positions, words)
-        texts = self._encoded(map(self.with_swap, positions.tolist(), words))
-        for text in self._seen.keys() & texts:
-            self._roughly_seen[text] = Scores(self._seen[text].logits, self._seen[text].logits)
-        return self._score(texts, self._victim.score_roughly, self._roughly_seen).logits
-
-    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
-        victim, edited = self._victim, self._near.edited(self.committed)
-        aligned = victim.tokeniser.align(edited)
-        gradient = victim.gradient(aligned.pieces, weights)
-        self.queries += 2
-        table = victim.network.get_input_embeddings().weight.detach()
-
-        def means(groups: Sequence[Sequence[int]], rows: Tensor) -> Tensor:
-            flat = torch.tensor(list(itertools.chain(*groups)), dtype=torch.long)
-            starts = torch.tensor([0, *itertools.accumulate(map(len, groups[:-1]))])
-            return nn.functional.embedding_bag(flat.to(rows.device), rows, starts.to(rows.device))
-
-        # All of a word's pieces move together, from their mean to the mean of the new word's.
-        spots, spot_of = np.unique(positions, return_inverse=True)
-        old = [aligned.covering(edited.spans[position]) for position in spots.tolist()]
-        pull = means(old, gradient) * gradient.new_tensor([len(pieces) for pieces in old])[:, None]
-        start = means([[aligned.pieces[index] for index in pieces] for pieces in old], table)
-        end = means([victim.word_pieces(word) for word in words], table)
-        moves, pulls = (end - start[spot_of]).float(), pull[spot_of].float()
-        # A swap is too long a step for its own word's gradient alone. It is also judged by the
-        # direction that all words share, and by its length, each times the word's weight.
-        weight = pulls.norm(dim=1)
-        signs = torch.stack([(moves * pulls).sum(1), weight * (moves @ pull.sum(0).float())])
-        signs = torch.cat([signs, (weight * moves.norm(dim=1))[None]])
-        spread = signs.std(1, correction=0).clamp(min=1e-30)
-        return to_numpy(signs.new_tensor([1, 1, 0.5]) / spread @ signs)

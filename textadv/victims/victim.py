@@ -48,8 +48,13 @@ class Probe(ABC):
         """Those of `swaps`, but good enough only to rank them, if that is much faster."""
         return self.swaps(positions, words).logits
 
-    def guesses(self, positions: Positions, words: Sequence[str], weights: Floats) -> Floats:
-        """A gradient's estimate of how each swap would change `weights @ logits`."""
+    def guesses(
+        self, positions: Positions, words: Sequence[str], weights: Floats, spare_queries: float
+    ) -> Floats:
+        """Higher for a swap that should raise `weights @ logits` more.
+
+        Its gradient counts as two queries, and it may use spare ones besides.
+        """
         raise NotImplementedError
 
     def with_swap(self, position: int, word: str) -> dict[int, str]:

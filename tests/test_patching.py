@@ -1,0 +1,95 @@
+"""A transformer's guesses at its swaps, against real calls."""
+
+import numpy as np
+import pytest
+import torch
+from tiny_models import TEXTS
+
+import textadv
+from textadv.language.document import Document
+from textadv.victims.patching import Patch
+
+WEIGHTS = np.array([1.0, -1.0])
+WORDS = ["dull", "fine", "story", "the"]
+# With larger random weights a network is chaotic, as no trained one is, and no gradient guides.
+CALM = {"num_hidden_layers": 3, "initializer_range": 0.2}
+WIDE = {"width": 128, "num_hidden_layers": 2, "initializer_range": 0.07}  # Gets low precision.
+
+
+def patches_and_truth(victim, document):
+    (pieces,) = victim.encode([document])
+    aligned = victim.tokeniser.align(document)
+    swaps = [(span, new) for span in document.spans for new in range(100, 112)]
+    swaps = [(span, [new] * len(aligned.covering(span))) for span, new in swaps]
+    texts = [pieces, *(aligned.replaced(span, new) for span, new in swaps)]
+    margins = victim.score_encoded(texts).logits @ WEIGHTS
+    patches = [Patch(aligned.covering(span), new) for span, new in swaps]
+    return pieces, patches, margins[1:] - margins[0]
+
+
+@pytest.mark.parametrize(("kind", "before"), [("bert", None), ("bert", "Good?"), ("roberta", None)])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_patching_predicts_real_calls(kind, before, device, transformer):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no cuda device")
+    victim = textadv.load_model(transformer(kind, **CALM), device=device)
+    pieces, patches, real = patches_and_truth(victim, Document(" ".join(TEXTS[:2]), before))
+    assert victim.can_patch
+    assert sum(len(patch.new) for patch in patches) > 300  # Several chunks.
+    effects = victim.effects(victim.trace(pieces, WEIGHTS), pieces, patches)
+    assert np.abs(effects - real).mean() < 0.2 * np.abs(real).mean()
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_a_patch_depends_on_no_other_and_an_idle_one_has_no_effect(kind, transformer):
+    victim = textadv.load_model(transformer(kind, **CALM))
+    (pieces,) = victim.encode([Document("fine " * 600)])
+    trace = victim.trace(pieces, WEIGHTS)
+    real = [Patch(range(510, 511), [100, 101, 102]), Patch(range(3, 5), [103])]
+    idle = [Patch(range(3, 5), pieces[3:5]), Patch(range(0), [100]), Patch(range(1, 2), [])]
+    together = victim.effects(trace, pieces, [*real, *idle, Patch(range(1, 2), [100] * 600)])
+    alone = [victim.effects(trace, pieces, [patch])[0] for patch in real]
+    assert min(np.abs(alone)) > 1e-5
+    np.testing.assert_allclose(together, [*alone, 0, 0, 0, 0], atol=1e-6)
+
+
+def test_a_model_that_ignores_positions_given_to_it_is_not_patched(transformer):
+    victim = textadv.load_model(transformer("bert", **CALM), dtype="float32")
+    victim.network.register_forward_pre_hook(
+        lambda _, arguments, options: (arguments, {**options, "position_ids": None}),
+        with_kwargs=True,
+    )
+    assert not victim.can_patch
+
+
+def test_a_decoder_is_guessed_at_by_its_embeddings_alone(transformer):
+    victim = textadv.load_model(transformer("gpt2"))
+    probe = victim.probe(Document(TEXTS[0]))
+    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], WEIGHTS, np.inf)
+    assert not victim.can_patch
+    assert guesses[0] == 0 != guesses[1]
+    assert probe.queries == 3
+
+
+@pytest.mark.parametrize("dtype", ["auto", "float32", "float64", "bfloat16"])
+def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
+    victim = textadv.load_model(transformer("bert", **WIDE), dtype=dtype)
+    assert victim.can_patch
+    places = []
+    for text in TEXTS[:10]:
+        probe = victim.probe(Document(text))
+        positions, words = np.repeat(np.arange(probe.length), 4), WORDS * probe.length
+        guesses = probe.guesses(positions, words, WEIGHTS, np.inf)
+        assert probe.queries > 3
+        best = (probe.swaps(positions, words).logits @ WEIGHTS).argmax()
+        places.append((guesses > guesses[best]).mean())
+    assert np.median(places) < 0.05
+
+
+@pytest.mark.parametrize("budget", [4, 9, 14, 25, 60])
+def test_patching_keeps_within_the_query_limit(budget, transformer):
+    victim = textadv.load_model(transformer("bert", width=128, num_hidden_layers=2))
+    options = {"method": "steepest", "synonyms": "wordnet", "max_queries": budget}
+    rows = list(textadv.attack(TEXTS[:8], victim, **options))
+    assert max(row["attack"]["queries"] for row in rows) <= budget
+    assert budget < 14 or textadv.stats(rows)["success"]

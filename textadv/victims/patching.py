@@ -1,0 +1,146 @@
+"""Estimate a swap's effect on a transformer by running only the new word through it.
+
+The new pieces attend to the keys and values that the other pieces had in one traced pass. At each
+layer, what the others would then read is computed exactly, and the gradient says what that is
+worth. This is attribution patching with exact attention weights, after Kramár et al. (2024).
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+from torch.overrides import TorchFunctionMode
+
+_CHUNK = 192  # Pieces at a time, at most. Each is scored against all of its chunk, then masked.
+
+
+class Patch(NamedTuple):
+    old: range  # Where the pieces stand that go.
+    new: Sequence[int]
+
+
+def _chunks(patches: Sequence[Patch]) -> Iterator[list[int]]:
+    """Their indices. A word that the model does not read, or of absurd length, is left out."""
+    chunk: list[int] = []
+    pieces = 0
+    for index, (old, new) in enumerate(patches):
+        if old and 0 < len(new) <= _CHUNK:
+            if pieces + len(new) > _CHUNK:
+                yield chunk
+                chunk, pieces = [], 0
+            chunk.append(index)
+            pieces += len(new)
+    if chunk:
+        yield chunk
+
+
+class _Attending(TorchFunctionMode):
+    """In this thread, a model's attention goes to another function."""
+
+    def __init__(self, attend: Callable[..., Tensor]) -> None:
+        self._attend = attend
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        chosen = self._attend if function is scaled_dot_product_attention else function
+        return chosen(*arguments, **(options or {}))
+
+
+class _LastLayerReachedError(Exception):
+    """Nothing reads the new pieces after this."""
+
+
+class _Layer:
+    """One attention of the traced text. Tensors are by head, piece and dimension."""
+
+    def __init__(
+        self, query: Tensor, key: Tensor, value: Tensor, output: Tensor, gradient: Tensor
+    ) -> None:
+        self.key, self.value = key, value
+        self._query, self._gradient = query.float().mT, gradient.float().mT
+        self._log_total = (key.float() @ self._query).logsumexp(1, keepdim=True)
+        self._worth_now = (gradient.float() * output.float()).sum(2)[:, None]
+
+    def read(self, key: Tensor, value: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
+        """By owner and reader: the attention that these pieces draw, and that times their worth."""
+        drawn = (key.float() @ self._query).sub_(self._log_total).clamp_(max=30).exp_()
+        worth = (value.float() @ self._gradient).sub_(self._worth_now).mul_(drawn)
+        return owners @ drawn, owners @ worth
+
+
+class Trace:
+    """One pass over a text, and the gradient of the number that `run` returns."""
+
+    def __init__(self, run: Callable[[], Tensor], embeddings: nn.Module) -> None:
+        embedded: list[Tensor] = []
+        calls: list[tuple[Tensor, ...]] = []
+        masked: list[bool] = []
+
+        def watch(module: nn.Module, ids: object, output: Tensor) -> Tensor:
+            embedded.append(output.detach().requires_grad_())
+            return embedded[-1]
+
+        def attend(query: Tensor, key: Tensor, value: Tensor, *more: Any, **options: Any) -> Tensor:
+            output = scaled_dot_product_attention(query, key, value, *more, **options)
+            scale = options.get("scale") or query.shape[-1] ** -0.5
+            calls.append((query * scale, key, value, output))
+            is_open = options.get("attn_mask") is None and not options.get("is_causal")
+            masked.append(bool(more) or not is_open or key.shape != query.shape)
+            return output
+
+        with embeddings.register_forward_hook(watch), torch.enable_grad(), _Attending(attend):
+            result = run()
+        calls = [] if any(masked) else calls
+        # An encoder-decoder embeds the text twice; the encoder comes first.
+        gradients = torch.autograd.grad(result, [embedded[0], *(call[-1] for call in calls)])
+        self.gradient = gradients[0][0]  # By each piece's embedding.
+        # A head that reads more than the first piece would see a swap without any attention.
+        self.can_patch = bool(calls) and not gradients[-1][:, :, 1:].any()
+        self._layers = [
+            _Layer(*(tensor.detach()[0] for tensor in (*call, gradient)))
+            for call, gradient in zip(calls, gradients[1:], strict=True)
+        ]
+
+    @torch.no_grad()
+    def effects(self, patches: Sequence[Patch], run: Callable[[Sequence[Patch]], object]) -> Tensor:
+        """How each patch would change the number. `run` gives the model their new pieces."""
+        effects = torch.zeros(len(patches), device=self.gradient.device)
+        for chunk in _chunks(patches):
+            effects[chunk] = self._effects([patches[index] for index in chunk], run)
+        return effects
+
+    def _effects(
+        self, patches: Sequence[Patch], run: Callable[[Sequence[Patch]], object]
+    ) -> Tensor:
+        device = self.gradient.device
+        indices = torch.arange(len(self.gradient), device=device)
+        edges = torch.tensor([(p.old.start, p.old.stop) for p in patches], device=device)
+        stays = (indices < edges[:, :1]) | (indices >= edges[:, 1:])
+        gone = (~stays).any(0).nonzero()[:, 0]
+        lengths = torch.tensor([len(patch.new) for patch in patches], device=device)
+        owner = torch.repeat_interleave(lengths)
+        owns = owner == torch.arange(len(patches), device=device)[:, None]
+        visible = torch.cat([stays[owner], owns[owner]], 1)
+        signs = torch.cat([-(~stays[:, gone]).float(), owns.float()], 1)
+        effects = signs.new_zeros(len(patches))
+        layers = iter(self._layers)
+
+        def attend(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
+            layer = next(layers)
+            keys, values = torch.cat([layer.key, key[0]], 1), torch.cat([layer.value, value[0]], 1)
+            changed = torch.cat([gone, torch.arange(len(indices), keys.shape[1], device=device)])
+            drawn, worth = layer.read(keys[:, changed], values[:, changed], signs)
+            effects.add_((worth.div_(drawn.add_(1).clamp_(min=1e-6)).sum(0) * stays).sum(1))
+            if layer is self._layers[-1]:
+                raise _LastLayerReachedError
+            return scaled_dot_product_attention(
+                query, keys[None], values[None], visible, scale=options.get("scale")
+            )
+
+        with contextlib.suppress(_LastLayerReachedError), _Attending(attend):
+            run(patches)
+        return effects
