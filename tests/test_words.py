@@ -123,3 +123,20 @@ def test_a_contraction_with_an_escaped_apostrophe_is_left_alone():
     document = Document("Dell #39;s chief won #39;t say it&#39;s over, and can&apos;t")
     editable = [word for word, may in zip(document.words, document.editable, strict=True) if may]
     assert editable == ["dell", "chief", "say", "it", "over", "and"]
+
+
+def test_a_contraction_that_is_already_split_is_left_alone():
+    text = "it 's dull , i ca n't say the film ’s cast NEED N'T try ; an 's' , 'really'"
+    assert editable(text) == [
+        "it",
+        "dull",
+        "i",
+        "say",
+        "the",
+        "film",
+        "cast",
+        "try",
+        "an",
+        "s",
+        "really",
+    ]

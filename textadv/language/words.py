@@ -39,6 +39,11 @@ _ESCAPED_CLITIC = re.compile(
     r"(?:[smdt]|re|ve|ll)\b",
     re.IGNORECASE,
 )
+# Text that was tokenised before, as SST-2's was: it 's, ca n't.
+_SPLIT_CLITIC = re.compile(
+    r"\b\w{1,9} n['’]t\b|(?<=\S )['’](?:[smd]|re|ve|ll)(?![\w'’-])", re.IGNORECASE
+)
+_SPLIT_SIGNS = (" '", " ’", " n'", " n’", " N'", " N’")
 # Latin-1 and the common punctuation marks, less the few on which the two engines below disagree.
 _READ_ALIKE = re.compile(r"[\x00-\x1b\x20-\xb1\xb4-\xb8\xba\xbb\xbf-\xff\u2010-\u2027€™]*+")
 
@@ -77,8 +82,8 @@ def tokenise(text: str) -> tuple[list[Span], list[bool]]:
     """
     matches = _matches(text)
     spans, editable = [m.span() for m in matches], [m.lastindex is not None for m in matches]
-    if "#" in text or "&" in text:
-        for clitic in _ESCAPED_CLITIC.finditer(text):
+    for pattern, signs in ((_ESCAPED_CLITIC, ("#", "&")), (_SPLIT_CLITIC, _SPLIT_SIGNS)):
+        for clitic in pattern.finditer(text) if any(sign in text for sign in signs) else ():
             first, end = (bisect.bisect_left(spans, (edge,)) for edge in clitic.span())
             editable[first:end] = [False] * (end - first)
     return spans, editable
