@@ -17,6 +17,8 @@ RACE_ROWS_reviews := $(call test_of,imdb) 10 80 120
 RUNNERS := cnn-peer cnn-pwws cnn-geometry cnn-steepest lstm-peer lstm-steepest \
   sentences-peer sentences-steepest reviews-peer reviews-steepest
 racer = $(RACER_$(call word_at,1,$1))
+# Our side of the CNN's race is over within a second, too soon to trust one run.
+runs_of = $(if $(filter cnn-%,$1),1 2 3 4 5,1)
 
 bench: race budgets
 
@@ -37,7 +39,10 @@ $(filter %-peer.json,$(RUNNERS:%=$(BENCH)/%.json)): $(BENCH)/%-peer.json: $(BENC
 	$(TIMED) PYTHONPATH=. .venv-peer/bin/python bin/bench/peer.py $(RACER_$*) $< $@
 
 $(BENCH)/%.json: $(BENCH)/$$(call word_at,1,$$*).rows.jsonl $(BENCH)/$$(call word_at,1,$$*)-peer.json
-	$(TIMED) .venv/bin/python bin/bench/ours.py $(call racer,$*) $< $@ $(call word_at,2,$*)
+	for run in $(call runs_of,$*); do \
+	  $(TIMED) .venv/bin/python bin/bench/ours.py $(call racer,$*) $< $@.$$run $(call word_at,2,$*); \
+	done
+	.venv/bin/python bin/bench/median.py $(addprefix $@.,$(call runs_of,$*)) > $@
 
 $(PEER): bin/bench/peer-requirements.txt
 	$(PYTHON) -m venv .venv-peer

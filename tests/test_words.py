@@ -127,16 +127,4 @@ def test_a_contraction_with_an_escaped_apostrophe_is_left_alone():
 
 def test_a_contraction_that_is_already_split_is_left_alone():
     text = "it 's dull , i ca n't say the film ’s cast NEED N'T try ; an 's' , 'really'"
-    assert editable(text) == [
-        "it",
-        "dull",
-        "i",
-        "say",
-        "the",
-        "film",
-        "cast",
-        "try",
-        "an",
-        "s",
-        "really",
-    ]
+    assert " ".join(editable(text)) == "it dull i say the film cast try an s really"

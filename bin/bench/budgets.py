@@ -1,4 +1,4 @@
-"""budgets.py MODEL DATA DETECTOR [NAME]...: time and memory of whole commands, as Markdown.
+"""budgets.py MODEL DATA DETECTOR: time and memory of whole commands, as Markdown.
 
 MODEL is the IMDB CNN, and DETECTOR an fgws detector for it.
 """
@@ -45,38 +45,30 @@ def write_lengths(test_file: Path, folder: Path) -> None:
         (folder / f"{length}-words.jsonl").write_text(rows)
 
 
-def groups(model: str, test: str, sst2: str, detector: str) -> dict[str, list[Entry]]:
+def entries(model: str, test: str, sst2: str, detector: str) -> list[Entry]:
     attack = f"textadv attack -q -m {model} --synonyms wordnet"
     detect = f"textadv detect -q -m {model} --detector {detector} {test}"
     half = f"{attack} {test} --limit 12500"
     default = f"textadv attack -q {sst2} --limit 219 | textadv stats >&2"  # 200 are correct.
     million = "for _ in $(seq 1000); do cat thousand.jsonl; done | textadv stats"
-    return {
-        "start-up": [
-            ("`--help`", "textadv --help", 7),
-            ("`stats`, 20 attack rows", "head -20 thousand.jsonl | textadv stats", 7),
-            ("`import torch`, for comparison", "python -c 'import torch'", 7),
-            ("One-off attack", f"textadv attack -m {model} --text 'A charming film.'", 7),
-        ],
-        "rows": [
-            ("`attack`, 2,500 reviews", f"{attack} {test} --limit 2500", 1),
-            ("`attack` into `stats`, 25,000 reviews", f"{attack} {test} | textadv stats >&2", 1),
-            ("`stats`, a million attack and detect rows", million, 1),
-            ("`detect` with fgws, 5,000 reviews", f"{detect} --limit 5000", 1),
-        ],
-        "length": [
-            (f"`attack`, {rows} texts of {n} words", f"{attack} {n}-words.jsonl", 1)
-            for rows, n in (("2,000", 50), ("200", 500))
-        ],
-        "jobs": [
-            ("`attack`, 12,500 reviews, one thread", f"{ONE_THREAD} {half}", 1),
-            ("`attack`, 12,500 reviews, `--jobs 2`", f"{half} --jobs 2", 1),
-        ],
-        "default": [("`attack` with no options, 219 SST-2 sentences", default, 1)],
-    }
+    return [
+        ("`--help`", "textadv --help", 7),
+        ("`stats`, 20 attack rows", "head -20 thousand.jsonl | textadv stats", 7),
+        ("`import torch`, for comparison", "python -c 'import torch'", 7),
+        ("One-off attack", f"textadv attack -m {model} --text 'A charming film.'", 7),
+        ("`attack`, 2,500 reviews", f"{attack} {test} --limit 2500", 1),
+        ("`attack` into `stats`, 25,000 reviews", f"{attack} {test} | textadv stats >&2", 1),
+        ("`attack`, 2,000 texts of 50 words", f"{attack} 50-words.jsonl", 1),
+        ("`attack`, 200 texts of 500 words", f"{attack} 500-words.jsonl", 1),
+        ("`attack`, 12,500 reviews, one thread", f"{ONE_THREAD} {half}", 1),
+        ("`attack`, 12,500 reviews, `--jobs 2`", f"{half} --jobs 2", 1),
+        ("`attack` with no options, 219 SST-2 sentences", default, 1),
+        ("`detect` with fgws, 5,000 reviews", f"{detect} --limit 5000", 1),
+        ("`stats`, a million attack and detect rows", million, 1),
+    ]
 
 
-def main(model: str, data: str, detector: str, *names: str) -> None:
+def main(model: str, data: str, detector: str) -> None:
     test_file = Path(data, "imdb/test.jsonl.gz")
     paths = (model, test_file, Path(data, "sst2/dev.tsv"), detector)
     model, test, sst2, detector = (shlex.quote(str(Path(path).resolve())) for path in paths)
@@ -88,12 +80,9 @@ def main(model: str, data: str, detector: str, *names: str) -> None:
             f"| textadv detect -m {model} --detector {detector} > thousand.jsonl",
             folder,
         )
-        for name, commands in groups(model, test, sst2, detector).items():
-            for title, command, repeats in commands if name in names or not names else ():
-                seconds, peaks = zip(
-                    *(measure(command, folder) for _ in range(repeats)), strict=True
-                )
-                print(f"| {title} | {median(seconds):.2f} | {max(peaks):,.0f} |", flush=True)
+        for title, command, repeats in entries(model, test, sst2, detector):
+            seconds, peaks = zip(*(measure(command, folder) for _ in range(repeats)), strict=True)
+            print(f"| {title} | {median(seconds):.2f} | {max(peaks):,.0f} |", flush=True)
 
 
 if __name__ == "__main__":

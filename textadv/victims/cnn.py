@@ -1,6 +1,7 @@
 """The paper's word CNN: one width-3 convolution with max pooling."""
 
 import functools
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -18,6 +19,7 @@ from textadv.victims.word_probe import Ids, WordProbe
 WIDTH = 3
 _CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
 _MARGIN = 3  # Rows at each end that never win, so that any window of up to four rows fits.
+_MULTIPLYING = threading.Lock()
 
 
 class Cnn(WordNetwork):
@@ -54,11 +56,12 @@ class CnnVictim(WordVictim):
     @property
     def taps(self) -> Floats:
         """`taps[word, j]` is what a word at position p adds to row p - 1 + j."""
-        if self._taps is None:
-            kernel = to_numpy(self.network.convolution.weight.flip(2).permute(1, 2, 0).flatten(1))
-            products = to_numpy(self.network.embedding.weight) @ kernel
-            self._taps = products.reshape(len(products), WIDTH, -1)
-        return self._taps
+        with _MULTIPLYING:  # Rows in several threads must not each build it.
+            if self._taps is None:
+                kernel = self.network.convolution.weight.flip(2).permute(1, 2, 0).flatten(1)
+                products = to_numpy(self.network.embedding.weight) @ to_numpy(kernel)
+                self._taps = products.reshape(len(products), WIDTH, -1)
+            return self._taps
 
     def probe(self, document: Document) -> Probe:
         return CnnProbe(self, document)
