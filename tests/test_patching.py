@@ -7,10 +7,10 @@ from tiny_models import TEXTS
 
 import textadv
 from textadv.language.document import Document
+from textadv.language.words import words_of
 from textadv.victims.patching import Patch
 
 WEIGHTS = np.array([1.0, -1.0])
-WORDS = ["dull", "fine", "story", "the"]
 # With larger random weights a network is chaotic, as no trained one is, and no gradient guides.
 CALM = {"num_hidden_layers": 3, "initializer_range": 0.2}
 WIDE = {"width": 128, "num_hidden_layers": 2, "initializer_range": 0.07}  # Gets low precision.
@@ -62,11 +62,13 @@ def test_a_model_that_ignores_positions_given_to_it_is_not_patched(transformer):
     assert not victim.can_patch
 
 
-def test_a_decoder_is_guessed_at_by_its_embeddings_alone(transformer):
-    victim = textadv.load_model(transformer("gpt2"))
-    probe = victim.probe(Document(TEXTS[0]))
-    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], WEIGHTS, np.inf)
-    assert not victim.can_patch
+@pytest.mark.parametrize("kind", ["gpt2", "bart", "modernbert"])
+def test_where_attention_is_masked_the_embeddings_alone_guide(kind, transformer):
+    victim = textadv.load_model(transformer(kind, num_hidden_layers=2))
+    probe = victim.probe(Document(" ".join(TEXTS[:9])))
+    weights = np.eye(len(victim.classes))[0]
+    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], weights, np.inf)
+    assert probe.shortlist_widths == (4, 16)
     assert guesses[0] == 0 != guesses[1]
     assert probe.queries == 3
 
@@ -75,10 +77,12 @@ def test_a_decoder_is_guessed_at_by_its_embeddings_alone(transformer):
 def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
     victim = textadv.load_model(transformer("bert", **WIDE), dtype=dtype)
     assert victim.can_patch
-    places = []
-    for text in TEXTS[:10]:
-        probe = victim.probe(Document(text))
-        positions, words = np.repeat(np.arange(probe.length), 4), WORDS * probe.length
+    # Words of one piece: patching is blind to a shift, and random position embeddings are large.
+    whole = sorted({w for w in words_of(" ".join(TEXTS)) if len(victim.word_pieces(w)) == 1})
+    random, places = np.random.default_rng(0), []
+    for _ in range(10):
+        probe = victim.probe(Document(" ".join(random.choice(whole, 12))))
+        positions, words = np.repeat(np.arange(12), 8), random.choice(whole, 96).tolist()
         guesses = probe.guesses(positions, words, WEIGHTS, np.inf)
         assert probe.queries > 3
         best = (probe.swaps(positions, words).logits @ WEIGHTS).argmax()

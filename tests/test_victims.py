@@ -47,7 +47,7 @@ def test_numbers_for_named_classes_need_a_map(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", ["missing", "weights", "vocabulary", "manifest", "newer", "empty"]
+    "damage", ["missing", "weights", "vocabulary", "manifest", "newer", "endless", "empty"]
 )
 def test_a_missing_or_damaged_model_gets_one_line(damage, cnn, tmp_path):
     folder = tmp_path / "model"
@@ -61,6 +61,7 @@ def test_a_missing_or_damaged_model_gets_one_line(damage, cnn, tmp_path):
             "vocabulary": ("vocabulary.json", '["a"]'),
             "manifest": ("textadv.json", "{"),
             "newer": ("textadv.json", json.dumps({**manifest, "version": 99})),
+            "endless": ("textadv.json", json.dumps({**manifest, "max_length": np.inf})),
         }[damage]
         (folder / name).write_text(content)
     done = command("predict", "-m", folder, "--text", "good", code=2)

@@ -10,6 +10,7 @@ from textadv.victims.classes import ClassNames
 from textadv.victims.folder import WORD_VICTIMS
 
 TEXTS = [row["text"] for row in rows_of(REVIEWS)]
+_SMALL_DECODER = {"decoder_layers": 1, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16}
 
 
 def word_victim(arch, classes=3, max_length=600, dtype="float64"):
@@ -34,11 +35,14 @@ def save_transformer(kind, folder, head="AutoModelForSequenceClassification", wi
         "bert": (transformers.BertTokenizer, {"max_position_embeddings": 512}),
         "roberta": (transformers.RobertaTokenizer, {"max_position_embeddings": 514}),
         "gpt2": (transformers.GPT2Tokenizer, {"n_positions": 512}),
+        "bart": (transformers.RobertaTokenizer, _SMALL_DECODER),
+        "modernbert": (transformers.RobertaTokenizer, {"local_attention": 64}),
     }[kind]
+    shape, is_like_roberta = dict(shape), blank is transformers.RobertaTokenizer
     # RoBERTa's padding is its second token, which decides how many positions are left.
-    start = {"vocab": {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}} if kind == "roberta" else {}
+    start = {"vocab": {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}} if is_like_roberta else {}
     tokenizer = blank(**start).train_new_from_iterator([*TEXTS, "fine " * 50, "[]<>/"], 700)
-    if kind == "roberta":
+    if is_like_roberta:
         shape["pad_token_id"] = tokenizer.pad_token_id
     if kind != "gpt2":
         shape["intermediate_size"] = width

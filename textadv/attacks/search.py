@@ -41,7 +41,6 @@ class Search:
         self.victim, self.goal, self.document = victim, goal, probe.document
         self.max_edits = max_edits
         self.swaps_are_cheap, self.has_gradient = probe.swaps_are_cheap, probe.has_gradient
-        self.shortlist_widths = probe.shortlist_widths
         self.candidates: dict[int, Words] = {}
         self.best: dict[int, str] | None = None  # The fewest swaps that have met the goal.
         self.is_met = self.has_flipped = self.hit_edit_limit = False
@@ -56,6 +55,10 @@ class Search:
             self.move_to({})
         self.revises |= bool(self.committed)
         self.candidates, self.best, self._filtered = dict(candidates), None, set()
+
+    @property
+    def shortlist_widths(self) -> tuple[int, int]:
+        return self._probe.shortlist_widths
 
     @property
     def committed(self) -> Swaps:

@@ -19,6 +19,7 @@ MANIFEST_FILE = "textadv.json"
 WORD_VICTIMS: dict[str, type[WordVictim]] = {"cnn": CnnVictim, "lstm": LstmVictim}
 _KIND, _VERSION = "textadv model", 1
 _FIX = "copy the model folder again, or train it again"
+_DAMAGE = OSError, SafetensorError, LookupError, TypeError, ValueError, OverflowError, RuntimeError
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -65,6 +66,6 @@ def load_word_victim(folder: Path, manifest: dict[str, Any]) -> WordVictim:
         victim = kind(network, words, classes, int(manifest["max_length"]))
         if victim.name != manifest["model"] or victim.max_length < 1:
             raise ValueError("its files do not match its manifest")
-    except (OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise UsageError(f"the model in {folder} is damaged ({one_line(error)}); {_FIX}") from None
     return victim

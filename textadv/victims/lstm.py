@@ -43,8 +43,11 @@ class LstmProbe(WordProbe):
     """Each candidate starts from the cached state before its position; all advance together."""
 
     has_gradient = True
-    shortlist_widths = (12, 12)
     _victim: LstmVictim
+
+    @property
+    def shortlist_widths(self) -> tuple[int, int]:
+        return 12, 12
 
     def _tensor(self, values: Ids | Positions) -> Tensor:
         return torch.from_numpy(values).to(self._victim.device, torch.long)

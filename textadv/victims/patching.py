@@ -6,7 +6,7 @@ worth. This is attribution patching with exact attention weights, after Kramár 
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -75,7 +75,7 @@ class _Layer:
 class Trace:
     """One pass over a text, and the gradient of the number that `run` returns."""
 
-    def __init__(self, run: Callable[[], Tensor], embeddings: nn.Module) -> None:
+    def __init__(self, run: Callable[[], Tensor], embeddings: Iterable[nn.Module]) -> None:
         embedded: list[Tensor] = []
         calls: list[tuple[Tensor, ...]] = []
         masked: list[bool] = []
@@ -92,7 +92,9 @@ class Trace:
             masked.append(bool(more) or not is_open or key.shape != query.shape)
             return output
 
-        with embeddings.register_forward_hook(watch), torch.enable_grad(), _Attending(attend):
+        with contextlib.ExitStack() as hooks, torch.enable_grad(), _Attending(attend):
+            for module in embeddings:
+                hooks.enter_context(module.register_forward_hook(watch))
             result = run()
         calls = [] if any(masked) else calls
         # An encoder-decoder embeds the text twice; the encoder comes first.

@@ -187,8 +187,13 @@ class TransformerVictim(NeuralVictim):
             logits = self._logits(network, [pieces])[0].float()
             return logits @ logits.new_tensor(weights)
 
+        # An encoder-decoder reads through modules of its own, which only share this table.
+        table = network.get_input_embeddings().weight
+        readers = [
+            m for m in network.modules() if isinstance(m, nn.Embedding) and m.weight is table
+        ]
         with self._busy:
-            return Trace(run, network.get_input_embeddings())
+            return Trace(run, readers or [network.get_input_embeddings()])
 
     def effects(self, trace: Trace, pieces: Pieces, patches: Sequence[Patch]) -> Floats:
         def run(chunk: Sequence[Patch]) -> None:

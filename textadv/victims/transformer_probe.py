@@ -27,13 +27,16 @@ _PATCHING_SHARE = 0.2  # Of the queries that are left, at most.
 
 class TransformerProbe(PlainProbe):
     has_gradient = True
-    shortlist_widths = (4, 4)
     _victim: "TransformerVictim"
 
     def __init__(self, victim: "TransformerVictim", document: Document) -> None:
         super().__init__(victim, document)
         self._roughly_seen: dict[Pieces, Scores] = {}
         self._effects: dict[bytes, dict[tuple[int, str], float]] = {}  # By weights, then by swap.
+
+    @property
+    def shortlist_widths(self) -> tuple[int, int]:
+        return (4, 4) if any(self._effects.values()) else (4, 16)
 
     def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
         if not self._victim.rough_type:
@@ -55,7 +58,7 @@ class TransformerProbe(PlainProbe):
         patches = [Patch(old[position], victim.word_pieces(word)) for position, word in swaps]
         table = victim.network.get_input_embeddings().weight.detach()
         guesses = _by_embeddings(table, trace.gradient, aligned.pieces, patches)
-        if not victim.can_patch:
+        if not (trace.can_patch and victim.can_patch):  # Some models mask only a long text.
             return guesses
         known = self._effects.setdefault(weights.tobytes(), {})
         order = _in_turn(np.array([known.get(swap, np.nan) for swap in swaps]), guesses)

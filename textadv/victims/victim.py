@@ -18,8 +18,6 @@ class Probe(ABC):
     # Whether scoring every swap of a text costs about as little as scoring the text.
     swaps_are_cheap = False
     has_gradient = False
-    # Where swaps are dear: how many to score at first, and how many in the hope of a better one.
-    shortlist_widths = (16, 64)
 
     def __init__(self, document: Document, length: int, current: Scores) -> None:
         self.document = document
@@ -27,6 +25,11 @@ class Probe(ABC):
         self.current = current
         self.committed: dict[int, str] = {}
         self.queries = 1
+
+    @property
+    def shortlist_widths(self) -> tuple[int, int]:
+        """Where swaps are dear: how many to score at first, and how many in the hope of better."""
+        return 16, 64
 
     @abstractmethod
     def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
