@@ -87,7 +87,7 @@ def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
         assert probe.queries > 3
         best = (probe.swaps(positions, words).logits @ WEIGHTS).argmax()
         places.append((guesses > guesses[best]).mean())
-    assert np.median(places) < 0.05
+    assert np.percentile(places, 80) < 0.03
 
 
 @pytest.mark.parametrize("budget", [4, 9, 14, 25, 60])

@@ -57,6 +57,9 @@ app.add_typer(survey_app, name="survey")
 def main() -> None:
     # NumPy's matrices here are tiny, and its idle threads would spin beside torch's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nor may torch's spin for long: the next command in a pipe needs those cores.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         app(prog_name="textadv")
     except TextadvError as error:
