@@ -3,10 +3,10 @@
 import sys
 import time
 
+from stop_words import STOP_WORDS
 from timing import measure
 
 import textadv
-from textadv.language.function_words import FUNCTION_WORDS
 from textadv.options import AttackOptions
 
 NO_LIMIT = 10_000  # The peer's recipe has none.
@@ -17,7 +17,7 @@ def main(spec: str, rows: str, output: str, method: str) -> None:
     from textadv.attacks.runner import Attacker
 
     victim = textadv.load_model(spec, device="cpu")
-    options = AttackOptions(method, "wordnet", NO_LIMIT, protect=sorted(FUNCTION_WORDS))
+    options = AttackOptions(method, "wordnet", NO_LIMIT, protect=STOP_WORDS)
     measure(Attacker(victim, options), rows, output, started)
 
 

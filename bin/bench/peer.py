@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+from stop_words import STOP_WORDS
 from timing import Row, measure
 
-from textadv.language.function_words import FUNCTION_WORDS
 from textadv.resources.download import cache_folder
 
 
@@ -17,7 +17,7 @@ def offline_setup(folder: Path) -> None:
     """TextAttack downloads at import. Give it textadv's WordNet and stop words instead."""
     (folder / "post_install_check_3").touch()
     (folder / "corpora/stopwords").mkdir(parents=True)
-    (folder / "corpora/stopwords/english").write_text("\n".join(sorted(FUNCTION_WORDS)))
+    (folder / "corpora/stopwords/english").write_text("\n".join(STOP_WORDS))
     os.environ["TA_CACHE_DIR"] = str(folder)
     os.environ["NLTK_DATA"] = os.pathsep.join([str(folder), str(cache_folder() / "nltk_data")])
     import nltk
