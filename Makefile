@@ -39,13 +39,14 @@ lint: $(DEVELOPING)
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# The README's picture. It needs chromium.
+# The README's picture. It needs chromium, which will not start its sandbox as root.
 picture: $(INSTALLED)
 	@mkdir -p $(RUNS)
 	$(TEXTADV) attack --method steepest fixtures/reviews.jsonl --limit 30 \
 	  | $(TEXTADV) detect --method occlusion --calibrate fixtures/reviews.jsonl \
 	  | $(TEXTADV) report -o $(RUNS)/picture.html
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=1180,1500 \
+	chromium --headless $(if $(filter 0,$(shell id -u)),--no-sandbox) --hide-scrollbars \
+	  --disable-background-networking --window-size=1180,1500 \
 	  --screenshot=docs/report.png $(abspath $(RUNS)/picture.html) 2> /dev/null
 
 $(INSTALLED): setup.py constraints.txt
