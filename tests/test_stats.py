@@ -12,7 +12,7 @@ from sklearn import metrics
 import textadv
 from textadv.cli.inputs import read_input
 from textadv.evaluation import roc
-from textadv.evaluation.intervals import Mean, Rate, mcnemar
+from textadv.evaluation.intervals import Mean, Rate, mcnemar, t_quantile
 from textadv.options import InputOptions
 
 
@@ -63,6 +63,18 @@ def test_the_t_interval_and_the_paired_test_agree_with_scipy(values):
     test = scipy.ttest_rel(values, [0] * len(values))
     assert mean.interval == pytest.approx(list(test.confidence_interval()))
     assert mean.p_value == pytest.approx(test.pvalue)
+
+
+@pytest.mark.parametrize("degrees", [*range(1, 8), 30, 99, 999, 1000, 1001, 25_000])
+def test_the_t_quantile_agrees_with_scipy(degrees):
+    assert t_quantile(degrees) == pytest.approx(scipy.t.ppf(0.975, degrees), rel=1e-10)
+
+
+def test_a_small_file_needs_no_scipy():
+    done = command("stats", stdin=jsonl(ROWS), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert parse(done.stdout)[0]["mean_edits_ci"]
+    assert "textadv" in done.stderr
+    assert "scipy" not in done.stderr
 
 
 @given(st.integers(0, 999), st.integers(2, 300))

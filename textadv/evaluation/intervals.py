@@ -1,10 +1,35 @@
 """95% intervals and paired tests, from running sums."""
 
+import functools
 import math
 from dataclasses import dataclass
 
 Z = 1.959963984540054
 Interval = list[float] | None
+_FEW_DEGREES = 1000
+
+
+def _t_within(angle: float, degrees: int) -> float:
+    """P(|T| < √degrees · tan angle), by Abramowitz and Stegun's series 26.7.3 and 26.7.4."""
+    cosine, is_odd = math.cos(angle), degrees % 2
+    term, total = math.sin(angle) * cosine**is_odd, 0.0
+    for power in range(is_odd, degrees - 1, 2):
+        total += term
+        term *= cosine * cosine * (power + 1) / (power + 2)
+    return (angle + total) * 2 / math.pi if is_odd else total
+
+
+@functools.cache
+def t_quantile(degrees: int) -> float:
+    """Student's, at 97.5%. Importing SciPy would double the time of `stats` on a small file."""
+    if degrees > _FEW_DEGREES:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(degrees, 0.975))
+    low, high = 0.0, math.pi / 2
+    while low < (angle := (low + high) / 2) < high:
+        low, high = (angle, high) if _t_within(angle, degrees) < 0.95 else (low, angle)
+    return math.sqrt(degrees) * math.tan(angle)
 
 
 @dataclass(slots=True)
@@ -56,9 +81,7 @@ class Mean:
         """Student's t."""
         if self.count < 2:
             return None
-        from scipy.special import stdtrit
-
-        half = float(stdtrit(self.count - 1, 0.975)) * self._standard_error
+        half = t_quantile(self.count - 1) * self._standard_error
         return [self._mean - half, self._mean + half]
 
     @property
