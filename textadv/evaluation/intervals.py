@@ -10,7 +10,7 @@ _FEW_DEGREES = 1000
 
 
 def _t_within(angle: float, degrees: int) -> float:
-    """P(|T| < √degrees · tan angle), by Abramowitz and Stegun's series 26.7.3 and 26.7.4."""
+    """P(|T| < √degrees · tan angle), by the finite series for whole degrees of freedom."""
     cosine, is_odd = math.cos(angle), degrees % 2
     term, total = math.sin(angle) * cosine**is_odd, 0.0
     for power in range(is_odd, degrees - 1, 2):
@@ -21,7 +21,7 @@ def _t_within(angle: float, degrees: int) -> float:
 
 @functools.cache
 def t_quantile(degrees: int) -> float:
-    """Student's, at 97.5%. Importing SciPy would double the time of `stats` on a small file."""
+    """Student's, at 97.5%. Importing SciPy would add a third to `stats` on a small file."""
     if degrees > _FEW_DEGREES:
         from scipy.special import stdtrit
 
