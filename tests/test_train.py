@@ -1,6 +1,7 @@
 import gzip
 import json
 import subprocess
+from collections import Counter
 
 import pytest
 from shell import COMMAND, KEYWORDS, REVIEWS, parse, rows_of
@@ -8,7 +9,10 @@ from shell import textadv as command
 
 import textadv
 from textadv.errors import UsageError
+from textadv.language import words
+from textadv.options import AttackOptions, ModelOptions, TrainOptions
 from textadv.training.corpus import split
+from textadv.training.trainer import Trainer
 from textadv.training.vectors import initial_embeddings
 
 
@@ -28,6 +32,15 @@ def test_training_is_seeded(tmp_path):
     assert log == [row["train"] for row in parse(command(*call).stdout)]
     assert parse(command(*call, "--seed", 1).stdout)[0]["train"]["model"] != log[0]["model"]
     assert [path.name for path in tmp_path.iterdir()] == ["again"]
+
+
+def test_the_corpus_is_tokenised_once(tmp_path, monkeypatch):
+    tokenised, matches = Counter(), words._matches
+    monkeypatch.setattr(words, "_matches", lambda text: tokenised.update([text]) or matches(text))
+    rows, options = rows_of(REVIEWS), TrainOptions(arch="cnn", epochs=2)
+    trainer = Trainer(options, ModelOptions(), AttackOptions(), str(tmp_path / "m"), 0, False)
+    assert len(list(trainer.train(rows, None))) == 2
+    assert tokenised == Counter(row["text"] for row in rows)
 
 
 def test_vectors_plain_gzipped_and_damaged(tmp_path):
