@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tiny_models import TEXTS, word_victim
 
 import textadv
-from textadv.attacks.deepfool import deepfool
-from textadv.attacks.deepfool import distances as closed_form
+from textadv.attacks.methods.deepfool import deepfool
+from textadv.attacks.methods.deepfool import distances as closed_form
 from textadv.language.document import Document
 from textadv.language.wordnet import wordnet_synonyms
 from textadv.victims.scores import LinearHead

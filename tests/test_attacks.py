@@ -10,8 +10,8 @@ from tiny_models import TEXTS, word_victim
 
 import textadv
 from textadv.errors import UsageError
+from textadv.execution.prediction import Predictor
 from textadv.language.document import Document
-from textadv.victims.prediction import Predictor
 
 METHODS = ["geometry", "pwws", "steepest"]
 AWKWARD_ROWS = {row["id"]: row for row in rows_of(AWKWARD / "text.jsonl")}

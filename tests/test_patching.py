@@ -8,7 +8,7 @@ from tiny_models import TEXTS
 import textadv
 from textadv.language.document import Document
 from textadv.language.words import words_of
-from textadv.victims.patching import Patch
+from textadv.victims.hub.patching import Patch
 
 WEIGHTS = np.array([1.0, -1.0])
 # With larger random weights a network is chaotic, as no trained one is, and no gradient guides.

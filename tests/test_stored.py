@@ -7,8 +7,8 @@ from shell import FIXTURES, parse, rows_of
 from shell import textadv as command
 
 import textadv
-from textadv.language.frequencies import read_table
-from textadv.victims.prediction import Predictor
+from textadv.detectors.frequencies import read_table
+from textadv.execution.prediction import Predictor
 
 pytestmark = pytest.mark.parametrize(
     "stored", sorted(FIXTURES.glob("v[0-9]*")), ids=lambda p: p.name

@@ -1,10 +1,10 @@
 import pytest
 from shell import KEYWORDS, jsonl, parse, textadv
 
+from textadv.checks.fluency import FluencyFilter
+from textadv.edits.synonyms import load_synonyms
 from textadv.errors import UsageError
 from textadv.language.document import Document
-from textadv.language.synonyms import load_synonyms
-from textadv.victims.masked import FluencyFilter
 
 
 def offered(text, tier=-1, source="natural"):

@@ -50,7 +50,7 @@ def load_model(spec: Any = None, **options: Any) -> Any:
 
     Options: device, dtype, batch_size, classes, trust_remote_code.
     """
-    from textadv.victims.function import FunctionVictim
+    from textadv.victims.external.function import FunctionVictim
     from textadv.victims.loader import configured, load_victim
 
     model = _take(ModelOptions, options)
@@ -72,9 +72,9 @@ def _victim(model: Any, options: dict[str, Any]) -> Any:
 
 def attack(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
     """As `textadv attack`. `model` comes from `load_model`, or is anything that it takes."""
-    from textadv.execution.checks import with_warnings
     from textadv.execution.local import filter_here
     from textadv.execution.tasks import build_attacker
+    from textadv.execution.warnings import with_warnings
 
     source, settings = _take(InputOptions, options), _take(AttackOptions, options)
     adopted = _rows(rows, source)
@@ -96,7 +96,7 @@ def detect(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
     if settings.detector is not None:
         calibration = Calibration.load(settings.detector)
     else:
-        whole = source.whole(str(settings.calibrate))
+        whole = source.of_other_file(str(settings.calibrate))
         clean = _rows(clean or (), whole) if is_rows else read_rows(whole)
         calibration = prepare_calibration(settings, clean, source.seed)(victim)
     return map(dict, filter_here(Detector(victim, calibration), adopted))

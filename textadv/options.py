@@ -60,7 +60,7 @@ class InputOptions:
     def __post_init__(self) -> None:
         _at_least(self, 0, "sample", "limit", "seed")
 
-    def whole(self, path: str) -> "InputOptions":
+    def of_other_file(self, path: str) -> "InputOptions":
         """All the rows of a second file, such as `--valid`, with the same columns and labels."""
         return replace(
             self, files=[path], text=(), input_format=None, shard=None, sample=None, limit=None

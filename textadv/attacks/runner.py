@@ -5,20 +5,20 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from textadv.attacks.deepfool import distances
 from textadv.attacks.evasion import evade
-from textadv.attacks.geometry import geometry
 from textadv.attacks.goals import Goal, Watcher
-from textadv.attacks.pwws import pwws
+from textadv.attacks.methods.deepfool import distances
+from textadv.attacks.methods.geometry import geometry
+from textadv.attacks.methods.pwws import pwws
+from textadv.attacks.methods.steepest import steepest
 from textadv.attacks.search import ContextFilter, OutOfQueriesError, Search
-from textadv.attacks.steepest import steepest
+from textadv.edits.synonyms import Words, load_synonyms
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document, Swaps
-from textadv.language.synonyms import Words, load_synonyms
 from textadv.language.words import fold
 from textadv.options import AttackOptions, comma_list
 from textadv.signature import fingerprint, signature
-from textadv.streams.records import Row, figure
+from textadv.streams.records import Row, six_decimals
 from textadv.victims.scores import Floats, Scores, probabilities
 from textadv.victims.victim import Probe, Victim
 
@@ -48,7 +48,7 @@ class Attacker:
         self._fits: ContextFilter | None = None
         fluency = None
         if options.fluency is not None:
-            from textadv.victims.masked import FluencyFilter
+            from textadv.checks.fluency import FluencyFilter
 
             self._fits = masked = FluencyFilter(options.fluency, victim.device_name)
             fluency = masked.name
@@ -167,7 +167,7 @@ class Attacker:
         steps = zip(probabilities(path.logits)[:, gold], self._distances(path, gold), strict=True)
         for (position, word), (gold_prob, distance) in zip(swaps.items(), steps, strict=True):
             edit = document.edit_record(position, word)
-            edit["gold_prob"], edit["distance"] = figure(gold_prob), figure(distance)
+            edit["gold_prob"], edit["distance"] = six_decimals(gold_prob), six_decimals(distance)
             if article := document.new_article(position, word):
                 edit["agreement"] = [document.edit_record(position - 1, article)]
             edits.append(edit)
@@ -187,6 +187,6 @@ class Attacker:
         probs = probabilities(scores.logits[0])
         return {
             "label": self.victim.classes[int(probs.argmax())],
-            "prob": figure(probs.max()),
-            "distance": figure(self._distances(scores, gold)[0]),
+            "prob": six_decimals(probs.max()),
+            "distance": six_decimals(self._distances(scores, gold)[0]),
         }

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textadv.attacks.goals import Goal
+from textadv.edits.synonyms import Words
 from textadv.language.document import Document, Swaps
-from textadv.language.synonyms import Words
 from textadv.victims.scores import Floats, Positions, Scores
 from textadv.victims.victim import Probe, Victim
 

@@ -30,7 +30,7 @@ def detect(
         calibration = Calibration.load(options.detector)
         rows = filtering.announce_default(rows, model)
     else:
-        clean = read_input(source.whole(str(options.calibrate)))
+        clean = read_input(source.of_other_file(str(options.calibrate)))
         calibrate = prepare_calibration(options, clean, source.seed)
         rows = filtering.announce_default(rows, model)
         victim = load_victim(model)

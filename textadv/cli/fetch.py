@@ -17,7 +17,7 @@ def fetch(
     from textadv.resources.wordnet_files import copy_wordnet, wordnet_folder
 
     if name == "wordnet":
-        from textadv.language.synonyms import load_synonyms
+        from textadv.edits.synonyms import load_synonyms
 
         paths = [copy_wordnet(Path(output)) if output else wordnet_folder()]
         for source in ("wordnet", "natural"):  # Derive their tables ahead of time too.

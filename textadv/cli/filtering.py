@@ -9,8 +9,8 @@ from pathlib import Path
 from textadv import notes
 from textadv.errors import UsageError
 from textadv.execution import pools
-from textadv.execution.checks import with_warnings
 from textadv.execution.tasks import Task
+from textadv.execution.warnings import with_warnings
 from textadv.options import DEFAULT_MODEL, InputOptions, ModelOptions, OutputOptions, WorkerOptions
 from textadv.signature import settings_of
 from textadv.streams.reader import input_paths

@@ -6,7 +6,7 @@ from textadv.options import InputOptions, OutputOptions
 def freq_table(source: InputOptions, output: OutputOptions) -> None:
     """Count words, most frequent first. Given such tables, merge them."""
     from textadv.cli.inputs import read_input
-    from textadv.language.frequencies import add_counts, is_count_row, table_rows
+    from textadv.detectors.frequencies import add_counts, is_count_row, table_rows
     from textadv.notes import progress
     from textadv.streams.fields import Fields
     from textadv.streams.reader import input_paths

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 
 from textadv.errors import NoInputError
-from textadv.evaluation.textattack_log import import_textattack
 from textadv.options import InputOptions
 from textadv.streams.reader import read_rows
 from textadv.streams.records import Row
+from textadv.streams.textattack_log import import_textattack
 
 
 def is_waiting_for_terminal(source: InputOptions) -> bool:

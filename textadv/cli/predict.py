@@ -7,8 +7,8 @@ def predict(
     """Classify each row, and its adversarial text if it has one."""
     from textadv.cli import filtering
     from textadv.cli.inputs import read_input
+    from textadv.execution.prediction import Predictor
     from textadv.execution.tasks import Task
-    from textadv.victims.prediction import Predictor
 
     rows = read_input(source)
     filtering.protect_inputs(source, output, model, [])

@@ -39,7 +39,7 @@ def stats(
     refuse_overwriting(output.output, [*input_paths(source), baseline])
     tally = ErrorTally(output.max_errors)
     earlier = Baseline(
-        with_facts(tally.watch(read_input(source.whole(baseline))) if baseline else ())
+        with_facts(tally.watch(read_input(source.of_other_file(baseline))) if baseline else ())
     )
     groups: dict[bytes, Row] = {}
     summaries: dict[bytes, Summary] = defaultdict(Summary)

@@ -27,7 +27,7 @@ def train(
         raise UsageError("attack's options apply only with --adversarial; add it, or drop them")
     rows, valid = read_input(source), None
     if options.valid is not None:
-        valid = read_input(source.whole(options.valid))
+        valid = read_input(source.of_other_file(options.valid))
 
     from textadv.training.corpus import usable
     from textadv.training.trainer import Trainer

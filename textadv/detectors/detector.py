@@ -15,7 +15,7 @@ from textadv.language.document import Document
 from textadv.options import DETECT_METHODS
 from textadv.resources.files import atomic_file, read_versioned
 from textadv.signature import fingerprint, signature
-from textadv.streams.records import Row, figure, texts_to_judge, to_json
+from textadv.streams.records import Row, six_decimals, texts_to_judge, to_json
 from textadv.victims.victim import Victim
 
 _KIND, _VERSION = "textadv detector", 1
@@ -41,7 +41,7 @@ class Calibration:
             score = signals.fgws(self.deltas[0])
         else:
             score = signals.occlusion() if self.method == "occlusion" else signals.confidence()
-        return figure(score)
+        return six_decimals(score)
 
     @cached_property
     def content(self) -> bytes:

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Container, Mapping
 
-from textadv.language.synonyms import ListedSynonyms
+from textadv.edits.synonyms import ListedSynonyms
 from textadv.language.wordnet import wordnet_synonyms
 from textadv.victims.victim import Probe
 

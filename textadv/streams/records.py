@@ -86,7 +86,7 @@ def label_name(label: object) -> str:
     return name[:-2] if name.endswith(".0") and name[:-2].lstrip("-").isdecimal() else name
 
 
-def figure(value: float) -> float:
+def six_decimals(value: float) -> float:
     """A model's figure as rows hold it: six decimals, beyond which lies rounding noise."""
     return round(float(value), 6) + 0.0
 

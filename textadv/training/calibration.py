@@ -11,13 +11,13 @@ import numpy as np
 from textadv.attacks.runner import Attacker
 from textadv.detectors.detector import Calibration
 from textadv.detectors.fgws import Substituter, relevant_counts
+from textadv.detectors.frequencies import read_table
 from textadv.detectors.signals import Signals
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
-from textadv.language.frequencies import read_table
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
-from textadv.streams.records import Row, adversarial_text, describe_error, figure
+from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
 from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
@@ -106,7 +106,9 @@ def _calibrate(
                 for texts in (documents, attacked)
             )
             result = dataclasses.replace(result, weights=_regression(clean, adversarial))
-            scores = [figure(score) for score in clean @ result.weights[:-1] + result.weights[-1]]
+            scores = [
+                six_decimals(score) for score in clean @ result.weights[:-1] + result.weights[-1]
+            ]
             return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
     scores = [result.score(signals) for signals in read(documents, "calibrating")]
     return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
@@ -153,4 +155,4 @@ def _regression(clean: Floats, adversarial: Floats) -> tuple[float, ...]:
     fitted = LogisticRegression(class_weight="balanced", max_iter=2000)
     fitted.fit((features - mean) / spread, is_adversarial)
     weights = fitted.coef_[0] / spread
-    return tuple(map(figure, [*weights, fitted.intercept_[0] - weights @ mean]))
+    return tuple(map(six_decimals, [*weights, fitted.intercept_[0] - weights @ mean]))

@@ -14,7 +14,7 @@ from textadv.language.document import Document
 from textadv.notes import note
 from textadv.options import AttackOptions, ModelOptions, TrainOptions, comma_list
 from textadv.signature import fingerprint, signature
-from textadv.streams.records import Row, figure, label_name, to_json
+from textadv.streams.records import Row, label_name, six_decimals, to_json
 from textadv.training import corpus
 from textadv.training.checkpoint import Checkpoint, weights_of
 from textadv.training.fitting import Example, accuracy, batches, fit_epoch
@@ -23,7 +23,7 @@ from textadv.victims.classes import ClassNames
 from textadv.victims.folder import WORD_VICTIMS, save_victim
 from textadv.victims.loader import load_victim
 from textadv.victims.neural import NeuralVictim, choose_device
-from textadv.victims.word_model import HIDDEN_UNITS, WordVictim, pair_words
+from textadv.victims.words.model import HIDDEN_UNITS, WordVictim, pair_words
 
 
 class Recipe(NamedTuple):
@@ -87,7 +87,7 @@ class Trainer:
             fresh = kind(network, words, classes, options.max_length or _MAX_LENGTH)
             return fresh, list(map(fresh.encode_words, texts))
         if victim is None:
-            from textadv.victims.transformer import load_transformer
+            from textadv.victims.hub.transformer import load_transformer
 
             trust = self.model_options.trust_remote_code
             victim = load_transformer(str(options.arch), trust, new_classes=classes)
@@ -143,11 +143,13 @@ class Trainer:
                 )
                 torch.manual_seed(epoch_seed)
                 epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
-                loss = figure(fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs))
+                loss = six_decimals(
+                    fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs)
+                )
             figures = {
                 "epoch": epoch,
                 "loss": loss,
-                "accuracy": figure(accuracy(victim, held_out)),
+                "accuracy": six_decimals(accuracy(victim, held_out)),
                 **(adversary.measure(valid) if adversary else {}),
                 "clean_rows": len(clean) if epoch else 0,
                 "adversarial_rows": len(given_attacks) + len(added) if epoch else 0,

@@ -8,7 +8,7 @@ from textadv.errors import UsageError
 from textadv.language.words import fold
 from textadv.notes import note
 from textadv.streams.decoding import open_text, read_lines
-from textadv.victims.word_model import UNKNOWN
+from textadv.victims.words.model import UNKNOWN
 
 _DIMENSIONS = 100
 _RANDOM_SPREAD = 0.1

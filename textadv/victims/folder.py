@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 from textadv.errors import UsageError, one_line
 from textadv.resources.files import atomic_folder, read_versioned
 from textadv.victims.classes import ClassNames
-from textadv.victims.cnn import CnnVictim
-from textadv.victims.lstm import LstmVictim
 from textadv.victims.neural import NeuralVictim
-from textadv.victims.word_model import VOCABULARY_FILE, WEIGHTS_FILE, WordVictim
+from textadv.victims.words.cnn import CnnVictim
+from textadv.victims.words.lstm import LstmVictim
+from textadv.victims.words.model import VOCABULARY_FILE, WEIGHTS_FILE, WordVictim
 
 MANIFEST_FILE = "textadv.json"
 WORD_VICTIMS: dict[str, type[WordVictim]] = {"cnn": CnnVictim, "lstm": LstmVictim}

@@ -17,7 +17,7 @@ def is_function(options: ModelOptions) -> bool:
 def load_victim(options: ModelOptions) -> Victim:
     spec = options.spec
     if is_function(options):
-        from textadv.victims.function import FunctionVictim, import_function
+        from textadv.victims.external.function import FunctionVictim, import_function
 
         return configured(FunctionVictim(import_function(*spec.rsplit(":", 1))), options)
     return configured(_load_neural(spec, options), options)
@@ -54,7 +54,7 @@ def _load_neural(spec: str, options: ModelOptions) -> Victim:
             "give a folder written by `textadv train` or by transformers"
         )
     else:
-        from textadv.victims.transformer import load_transformer
+        from textadv.victims.hub.transformer import load_transformer
 
         victim = load_transformer(str(folder), options.trust_remote_code)
     victim.place(device, options.dtype)

@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
+from textadv.edits.synonyms import Words
 from textadv.errors import UsageError
 from textadv.language.document import Document
-from textadv.language.synonyms import Words
+from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_pretrained
 from textadv.victims.neural import choose_device, weights_fingerprint
-from textadv.victims.pretrained import Pieces, Tokeniser, open_pretrained
 
 _CONTEXT_WORDS = 24  # On either side.
 _BATCH = 16

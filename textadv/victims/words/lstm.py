@@ -9,8 +9,8 @@ from textadv.language.document import Document
 from textadv.victims.neural import to_numpy
 from textadv.victims.scores import Floats, Positions
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import WordNetwork, WordVictim
-from textadv.victims.word_probe import Ids, WordProbe
+from textadv.victims.words.model import WordNetwork, WordVictim
+from textadv.victims.words.probe import Ids, WordProbe
 
 _STRIDE = 16  # Steps between two looks at which candidates are done.
 _CHUNK = 512

@@ -13,8 +13,8 @@ from textadv.language.document import Document, Swaps
 from textadv.victims.neural import to_numpy
 from textadv.victims.scores import Floats, Positions, Scores
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import UNKNOWN, WordNetwork, WordVictim
-from textadv.victims.word_probe import Ids, WordProbe
+from textadv.victims.words.model import UNKNOWN, WordNetwork, WordVictim
+from textadv.victims.words.probe import Ids, WordProbe
 
 WIDTH = 3
 _CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.

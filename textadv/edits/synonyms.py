@@ -75,7 +75,7 @@ def _read_lists(path: str) -> dict[str, list[str]]:
 def load_synonyms(source: str, vocabulary: Container[str] | None) -> Synonyms:
     """Only words in the victim's vocabulary are offered, where it has one."""
     if source == "natural":
-        from textadv.language.natural import NaturalSynonyms
+        from textadv.edits.natural import NaturalSynonyms
 
         return NaturalSynonyms(vocabulary)
     if source == "wordnet":

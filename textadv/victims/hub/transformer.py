@@ -16,7 +16,10 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
-from textadv.victims.matrices import frozen, rough_type
+from textadv.victims.hub.matrices import frozen, rough_type
+from textadv.victims.hub.patching import Patch, Trace
+from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_pretrained
+from textadv.victims.hub.probe import TransformerProbe
 from textadv.victims.neural import (
     NeuralVictim,
     finite_scores,
@@ -24,10 +27,7 @@ from textadv.victims.neural import (
     to_numpy,
     weights_fingerprint,
 )
-from textadv.victims.patching import Patch, Trace
-from textadv.victims.pretrained import Pieces, Tokeniser, open_pretrained
 from textadv.victims.scores import Floats, LinearHead, Positions, Scores
-from textadv.victims.transformer_probe import TransformerProbe
 from textadv.victims.victim import Probe
 
 _CHECK_TEXTS = ("Good.", "A longer text, which makes the other one need some padding.")

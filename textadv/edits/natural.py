@@ -6,11 +6,11 @@ import math
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
+from textadv.edits.synonyms import Words
 from textadv.language import function_words as closed
 from textadv.language.document import Document
 from textadv.language.lexicon import open_lexicon
 from textadv.language.senses import TIERS
-from textadv.language.synonyms import Words
 
 # The longest text that each tier serves: a longer one has synonyms enough without it.
 _LONGEST = dict(zip(TIERS, (math.inf, math.inf, 160, 60), strict=True))

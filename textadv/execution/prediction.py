@@ -2,7 +2,7 @@
 
 from textadv.language.document import Document
 from textadv.signature import signature
-from textadv.streams.records import Row, figure, texts_to_judge
+from textadv.streams.records import Row, six_decimals, texts_to_judge
 from textadv.victims.scores import probabilities
 from textadv.victims.victim import Victim
 
@@ -27,6 +27,6 @@ class Predictor:
         names = self.victim.classes.names
         return {
             "label": names[probs.argmax()],
-            "prob": figure(probs.max()),
-            "probs": dict(zip(names, map(figure, probs), strict=True)),
+            "prob": six_decimals(probs.max()),
+            "probs": dict(zip(names, map(six_decimals, probs), strict=True)),
         }

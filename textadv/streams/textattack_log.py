@@ -7,7 +7,7 @@ from typing import Any
 
 from textadv.errors import RowError
 from textadv.language.words import count_words
-from textadv.streams.records import Row, figure, label_name
+from textadv.streams.records import Row, label_name, six_decimals
 
 _COLUMNS = {
     *("original_text", "perturbed_text", "original_score", "perturbed_score", "num_queries"),
@@ -62,7 +62,7 @@ def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
     def verdict(side: str) -> Row:
         # The log's score is 1 - P(true class), which says nothing of another class.
         label = label_name(record[f"{side}_output"])
-        prob = figure(1 - float(record[f"{side}_score"])) if label == gold else None
+        prob = six_decimals(1 - float(record[f"{side}_score"])) if label == gold else None
         return {"label": mapped(label), "prob": prob, "distance": None}
 
     adversarial = _unmarked(record["perturbed_text"]) if status == "success" else None

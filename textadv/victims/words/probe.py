@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textadv.language.document import Document, Swaps
 from textadv.victims.scores import Floats, Positions, Scores
 from textadv.victims.victim import Probe
-from textadv.victims.word_model import UNKNOWN, WordVictim
+from textadv.victims.words.model import UNKNOWN, WordVictim
 
 Ids = NDArray[np.int32]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from textadv.attacks.deepfool import distances
+from textadv.attacks.methods.deepfool import distances
+from textadv.attacks.methods.shortlist import LEAST_PROGRESS, Shortlist
 from textadv.attacks.search import CLEARANCE, Search, first_best
-from textadv.attacks.shortlist import LEAST_PROGRESS, Shortlist
 
 _MOST_RIVALS = 4
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textadv.attacks.deepfool import deepfool
+from textadv.attacks.methods.deepfool import deepfool
 from textadv.attacks.search import Search, first_best
 from textadv.victims.scores import Floats, Positions, log_odds
 

@@ -12,7 +12,7 @@ from textadv import notes
 from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
 from textadv.language.words import Span
-from textadv.victims.patching import Patch
+from textadv.victims.hub.patching import Patch
 
 _NO_LIMIT = 100_000  # Tokenisers say 1e30 when they know none.
 

@@ -10,14 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from textadv.language.document import Document
+from textadv.victims.hub.patching import Patch
+from textadv.victims.hub.pretrained import Pieces
 from textadv.victims.neural import to_numpy
-from textadv.victims.patching import Patch
-from textadv.victims.pretrained import Pieces
 from textadv.victims.scores import Floats, Positions, Scores, ranks
 from textadv.victims.victim import PlainProbe
 
 if TYPE_CHECKING:
-    from textadv.victims.transformer import TransformerVictim
+    from textadv.victims.hub.transformer import TransformerVictim
 
 # A step patches as many pieces as this many texts have, and counts a query for each text.
 _PATCHED_TEXTS = 3

@@ -1,0 +1,1 @@
+"""What may veto an edit or a whole example."""

@@ -1,0 +1,1 @@
+"""The sources of candidate edits, one a file."""

@@ -1,0 +1,1 @@
+"""Victims whose insides cannot be seen."""

@@ -1,0 +1,1 @@
+"""Hugging Face transformers, and their probe."""

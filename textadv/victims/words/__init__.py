@@ -1,0 +1,1 @@
+"""The paper's word CNN and LSTM, and their fast probes."""
