@@ -90,7 +90,7 @@ def rows_of(path):
 
 def applied(text, edits):
     changes = [change for edit in edits for change in (edit, *edit.get("agreement", ()))]
-    for change in sorted(changes, key=lambda change: -change["start"]):
+    for change in sorted(changes, key=lambda change: (-change["start"], -change["end"])):
         assert text[change["start"] : change["end"]] == change["old"]
         text = text[: change["start"]] + change["new"] + text[change["end"] :]
     return text

@@ -4,14 +4,16 @@ import json
 
 import keyword_victim
 import pytest
+import torch
 from shell import AWKWARD, KEYWORDS, REVIEWS, applied, jsonl, parse, rows_of
 from shell import textadv as command
-from tiny_models import TEXTS, word_victim
+from tiny_models import TEXTS, calls_of, word_victim
 
 import textadv
 from textadv.errors import UsageError
 from textadv.execution.prediction import Predictor
 from textadv.language.document import Document
+from textadv.victims.words.cnn_probe import CnnProbe
 
 METHODS = ["geometry", "pwws", "steepest"]
 AWKWARD_ROWS = {row["id"]: row for row in rows_of(AWKWARD / "text.jsonl")}
@@ -74,6 +76,26 @@ def test_a_swap_touches_one_word_and_both_ends_get_their_turn(method, lists):
     assert ends["text"] == "Odd service and odd"
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("kind", ["cnn", "lstm", "bert", "function"])
+def test_edits_may_merge_tokens(method, kind, lists, trained, transformer):
+    spec = {"function": lambda _: KEYWORDS, "bert": transformer}.get(kind, trained)(kind)
+    victim, synonyms = textadv.load_model(spec), lists(one=["1"], two=["2"], good=["awful", "bad"])
+    attack = attack_one(
+        "one/two good", victim, method=method, synonyms=synonyms, min_confidence=0.999
+    )
+    assert attack["status"] != "skipped" and attack["reason"] != "unconfirmed"
+
+
+def test_a_search_goes_on_past_merged_tokens(lists):
+    def counts_changes(texts):
+        changes = (sum(word in text for word in ("1", "2", "bad")) for text in texts)
+        return [[0.9 - 0.15 * count, 0.1 + 0.15 * count] for count in changes]
+
+    synonyms = lists(one=["1"], two=["2"], good=["bad"])
+    assert attack_one("one/two good", counts_changes, synonyms=synonyms)["text"] == "1/2 bad"
+
+
 def test_protection_ignores_case(lists):
     synonyms = lists(terrible=["abysmal"])
     assert attack_one("A TERRIBLE Meal.", synonyms=synonyms)["text"] == "A ABYSMAL Meal."
@@ -93,7 +115,7 @@ def test_edit_limits(method, lists):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("budget", [1, 2, 5, 20, 60, 200])
-def test_the_query_limit_is_never_exceeded(method, budget, cnn):
+def test_the_query_limit_is_never_exceeded(method, budget, cnn, monkeypatch):
     scored = []
 
     def counting(texts):
@@ -108,8 +130,20 @@ def test_the_query_limit_is_never_exceeded(method, budget, cnn):
         assert attack["queries"] == len(scored) <= budget
         if budget <= 5:
             assert (attack["status"], attack["reason"]) == ("undecided", "max-queries")
-    rows = textadv.attack(TEXTS[:20], cnn, **options)
-    assert max(row["attack"]["queries"] for row in rows) <= budget
+    # The CNN's probe calls no model, so count the text vectors that it works out.
+    victim = textadv.load_model(cnn)
+    calls = calls_of(victim)
+    for name in ("_prepare", "_swapped", "_spliced", "_vectors"):
+
+        def counted(*given, name=name, run=getattr(CnnProbe, name)):  # noqa: B008
+            vectors = run(*given)
+            calls.append(1 if name == "_prepare" else len(vectors))
+            return vectors
+
+        monkeypatch.setattr(CnnProbe, name, counted)
+    for text in TEXTS[:20]:
+        calls.clear()
+        assert attack_one(text, victim, **options)["queries"] == sum(calls) <= budget
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -182,16 +216,24 @@ def test_only_the_chosen_half_of_a_pair_is_edited(field, kind, trained, transfor
 
 
 @pytest.mark.parametrize(("kind", "words"), [("cnn", 600), ("roberta", 507), ("gpt2", 508)])
-def test_the_tail_is_kept_and_costs_no_queries(kind, words, trained, transformer):
+def test_the_tail_is_kept_and_costs_no_queries(kind, words, trained, transformer, lists):
     victim = textadv.load_model((trained if kind == "cnn" else transformer)(kind))
-    options = {"synonyms": "wordnet", "protect": "fine"}
     head = "fine" + " fine" * 10 + " good story" + " fine" * 620
+    # Put the boundary between the text and one that a swap leads to, so that a flip exists.
+    logits = victim.score([Document(head), Document(head.replace("good", "awful"))]).logits
+    last = [m for m in victim.network.modules() if isinstance(m, torch.nn.Linear)][-1]
+    if last.bias is None:
+        last.bias = torch.nn.Parameter(torch.zeros(2))
+    last.bias.data -= torch.tensor(logits.mean(0))
+    victim.weights_changed()
+    options = {"synonyms": lists(good=["awful"], dull=["good"], plot=["story"])}
     short, long = (attack_one(head + " dull plot" * n, victim, **options) for n in (1, 2000))
     assert short["truncated"] and long["truncated"]
     assert short["words"] == long["words"] == pytest.approx(words, abs=4)
     assert kind == "cnn" or len(victim.encode([Document(head)])[0]) == 512
     assert (short["queries"], short["edits"]) == (long["queries"], long["edits"])
-    assert long["text"] is None or long["text"].endswith(" dull plot" * 2000)
+    assert long["status"] == "success"
+    assert long["text"].endswith(" fine" * 620 + " dull plot" * 2000)
 
 
 def test_the_same_bytes_whatever_the_hash_seed_and_the_other_rows(cnn):

@@ -1,11 +1,14 @@
 import json
+import random
 
+import golden
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from shell import KEYWORDS, REVIEWS, applied, jsonl, parse, rows_of
 from shell import textadv as command
+from tiny_models import calls_of
 
 import textadv
 from textadv.detectors.detector import Calibration, Detector
@@ -56,14 +59,14 @@ def test_ties_never_push_the_false_positive_rate_over(scores, fpr):
     [("fgws", True), ("occlusion", False), ("confidence", False), ("combined", False)],
 )
 def test_each_method_keeps_its_rate_and_beats_chance(method, has_table, cnn, table, attacked):
-    options = {
-        "method": method,
-        "calibrate": rows_of(REVIEWS),
-        "freq": table if has_table else None,
-    }
-    figures = textadv.stats(textadv.detect(rows_of(attacked), cnn, **options))
-    assert figures["flagged_rate"] <= 0.1
+    options = {"method": method, "freq": table if has_table else None}
+    figures = textadv.stats(textadv.detect(rows_of(attacked), cnn, calibrate=REVIEWS, **options))
     assert figures["auc"] > 0.6
+    # The rate is promised for fresh clean text, like the calibration's but not the same.
+    generator, texts = random.Random(0), [row["text"] for row in rows_of(REVIEWS)]
+    clean = [" ".join(generator.sample(texts, 2)) for _ in range(900)]
+    figures = textadv.stats(textadv.detect(clean[400:], cnn, calibrate=clean[:400], **options))
+    assert figures["flagged_rate"] <= 0.1 + 2 * (0.1 * 0.9 * (1 / 400 + 1 / 500)) ** 0.5
 
 
 def test_a_saved_detector_needs_only_the_model(saved, cnn, attacked):
@@ -75,7 +78,7 @@ def test_a_saved_detector_needs_only_the_model(saved, cnn, attacked):
     assert plain["detect"]["gold"] is None
 
 
-def test_evading_counts_only_unflagged_flips(saved, cnn, tmp_path):
+def test_evading_counts_only_unflagged_flips(cnn, tmp_path):
     path = tmp_path / "occlusion.json"
     list(textadv.detect([], cnn, method="occlusion", calibrate=REVIEWS, save=path))
     options = {"method": "steepest", "synonyms": "wordnet", "limit": 30}
@@ -89,8 +92,17 @@ def test_evading_counts_only_unflagged_flips(saved, cnn, tmp_path):
     assert adaptive["tpr"] == 0
     assert adaptive["success"] > round(caught["success"] * (1 - caught["tpr"]))
     assert adaptive["success"] + adaptive["reasons"].get("goal-unmet", 0) >= caught["success"]
-    limited = textadv.attack(rows_of(REVIEWS), cnn, evade=saved[0], max_queries=150, **options)
-    assert max(row["attack"]["queries"] for row in limited) <= 150
+
+
+@pytest.mark.parametrize("budget", [30, 60, 150])
+def test_the_detectors_calls_count_against_the_query_limit(budget):
+    victim = textadv.load_model(golden.spec_of("function"))
+    options = {"evade": golden.FOLDER / "function-combined.detector", "max_queries": budget}
+    calls = calls_of(victim)
+    for row in rows_of(REVIEWS)[:10]:
+        calls.clear()
+        (row,) = textadv.attack([row["text"]], victim, synonyms="wordnet", **options)
+        assert row["attack"]["queries"] == sum(calls) <= budget
 
 
 def test_wrong_calls_name_their_fix(saved, tmp_path):

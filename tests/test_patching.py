@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from tiny_models import TEXTS
+from tiny_models import TEXTS, calls_of, probe_on, swaps
 
 import textadv
 from textadv.language.document import Document
@@ -19,11 +19,11 @@ WIDE = {"width": 128, "num_hidden_layers": 2, "initializer_range": 0.07}  # Gets
 def patches_and_truth(victim, document):
     (pieces,) = victim.encode([document])
     aligned = victim.tokeniser.align(document)
-    swaps = [(span, new) for span in document.spans for new in range(100, 112)]
-    swaps = [(span, [new] * len(aligned.covering(span))) for span, new in swaps]
-    texts = [pieces, *(aligned.replaced(span, new) for span, new in swaps)]
+    edits = [(span, new) for span in document.spans for new in range(100, 112)]
+    edits = [(span, [new] * len(aligned.covering(span))) for span, new in edits]
+    texts = [pieces, *(aligned.replaced(span, new) for span, new in edits)]
     margins = victim.score_encoded(texts).logits @ WEIGHTS
-    patches = [Patch(aligned.covering(span), new) for span, new in swaps]
+    patches = [Patch(aligned.covering(span), new) for span, new in edits]
     return pieces, patches, margins[1:] - margins[0]
 
 
@@ -65,12 +65,12 @@ def test_a_model_that_ignores_positions_given_to_it_is_not_patched(transformer):
 @pytest.mark.parametrize("kind", ["gpt2", "bart", "modernbert"])
 def test_where_attention_is_masked_the_embeddings_alone_guide(kind, transformer):
     victim = textadv.load_model(transformer(kind, num_hidden_layers=2))
-    probe = victim.probe(Document(" ".join(TEXTS[:9])))
+    probe = probe_on(victim, " ".join(TEXTS[:9]))
     weights = np.eye(len(victim.classes))[0]
-    guesses = probe.guesses(np.array([1, 1]), ["charming", "dull"], weights, np.inf)
-    assert probe.shortlist_widths == (4, 16)
+    guesses = probe.guesses(swaps(probe.pool, [1, 1], ["charming", "dull"]), weights, np.inf)
+    assert probe.guide_kind == "gradient"
     assert guesses[0] == 0 != guesses[1]
-    assert probe.queries == 3
+    assert probe.meter.queries == 3
 
 
 @pytest.mark.parametrize("dtype", ["auto", "float32", "float64", "bfloat16"])
@@ -81,11 +81,11 @@ def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
     whole = sorted({w for w in words_of(" ".join(TEXTS)) if len(victim.word_pieces(w)) == 1})
     random, places = np.random.default_rng(0), []
     for _ in range(10):
-        probe = victim.probe(Document(" ".join(random.choice(whole, 12))))
-        positions, words = np.repeat(np.arange(12), 8), random.choice(whole, 96).tolist()
-        guesses = probe.guesses(positions, words, WEIGHTS, np.inf)
-        assert probe.queries > 3
-        best = (probe.swaps(positions, words).logits @ WEIGHTS).argmax()
+        probe = probe_on(victim, " ".join(random.choice(whole, 12)))
+        ids = swaps(probe.pool, np.repeat(np.arange(12), 8), random.choice(whole, 96).tolist())
+        guesses = probe.guesses(ids, WEIGHTS, np.inf)
+        assert probe.meter.queries > 3
+        best = (probe.moves(ids).logits @ WEIGHTS).argmax()
         places.append((guesses > guesses[best]).mean())
     assert np.percentile(places, 80) < 0.03
 
@@ -93,7 +93,11 @@ def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
 @pytest.mark.parametrize("budget", [4, 9, 14, 25, 60])
 def test_patching_keeps_within_the_query_limit(budget, transformer):
     victim = textadv.load_model(transformer("bert", width=128, num_hidden_layers=2))
+    assert victim.can_patch  # Found out once for the model, at no row's cost.
     options = {"method": "steepest", "synonyms": "wordnet", "max_queries": budget}
-    rows = list(textadv.attack(TEXTS[:8], victim, **options))
-    assert max(row["attack"]["queries"] for row in rows) <= budget
+    rows, calls = [], calls_of(victim)
+    for text in TEXTS[:8]:
+        calls.clear()
+        rows += textadv.attack([text], victim, **options)
+        assert sum(calls) <= rows[-1]["attack"]["queries"] <= budget
     assert budget < 14 or textadv.stats(rows)["success"]

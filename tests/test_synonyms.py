@@ -1,17 +1,18 @@
 import pytest
 from shell import KEYWORDS, jsonl, parse, textadv
 
-from textadv.checks.fluency import FluencyFilter
+import textadv as library
 from textadv.edits.synonyms import load_synonyms
 from textadv.errors import UsageError
 from textadv.language.document import Document
 
 
-def offered(text, tier=-1, source="natural"):
-    document = Document(text, agrees=True)
-    positions = [position for position, may in enumerate(document.editable) if may]
-    tiers = list(load_synonyms(source, None).tiers(document, positions))
-    return {document.written(p): set(s) for p, s in zip(positions, tiers[tier], strict=True) if s}
+def offered(text, tiers=None, source="natural"):
+    document, found = Document(text), {}
+    for tier in list(load_synonyms(source, None).tiers(document, len(document.words)))[:tiers]:
+        for (start, end), new in zip(tier.spans, tier.new, strict=True):
+            found.setdefault(text[start:end], set()).update(new)
+    return {old: new for old, new in found.items() if new}
 
 
 def test_inflection_is_kept_and_names_are_left_alone():
@@ -40,8 +41,8 @@ def test_the_part_of_speech_follows_the_context():
 
 def test_a_long_text_is_spared_the_loosest_synonyms():
     sentence = "The big car had a strange problem. "
-    assert offered(sentence, tier=-1) != offered(sentence, tier=1)
-    assert offered(sentence * 21, tier=-1) == offered(sentence, tier=1)
+    assert offered(sentence) != offered(sentence, tiers=2)
+    assert offered(sentence * 21) == offered(sentence, tiers=2)
 
 
 def test_the_default_mends_the_article_without_counting_it():
@@ -55,7 +56,14 @@ def test_own_lists_in_another_language(tmp_path):
     path = tmp_path / "de.jsonl"
     rows = [{"word": "Schön", "synonyms": ["hübsch", "sehr gut", "schön"]}]
     path.write_text(jsonl([*rows, {"word": "schön", "synonyms": ["nett"]}]))
-    assert offered("Das ist SCHÖN.", source=str(path)) == {"SCHÖN": {"hübsch", "nett"}}
+    assert offered("Das ist SCHÖN.", source=str(path)) == {"SCHÖN": {"hübsch", "nett", "sehr gut"}}
+
+
+def test_own_lists_hold_phrases_on_either_side(tmp_path):
+    lists = [{"word": "not  bad", "synonyms": ["good"]}, {"word": "bad", "synonyms": ["no good"]}]
+    (path := tmp_path / "lists.jsonl").write_text(jsonl(lists))
+    assert offered("Not bad.", source=str(path)) == {"Not bad": {"good"}, "bad": {"no good"}}
+    assert offered("not<br />bad", source=str(path)) == {"bad": {"no good"}}
 
 
 @pytest.mark.parametrize("content", ["", "{", '{"word": "a", "synonyms": "b"}', '{"text": "a"}'])
@@ -65,12 +73,24 @@ def test_bad_lists_are_refused(content, tmp_path):
         load_synonyms(str(tmp_path / "lists"), None)
 
 
-def test_fluency_drops_what_does_not_fit_and_a_users_mask_stays_text():
-    fits = FluencyFilter("distilbert/distilbert-base-uncased", "cpu")
-    for text in ["I loved every minute of it.", "I loved every minute of [MASK] it."]:
-        assert fits(Document(text), [1], [("enjoyed", "screw")]) == [("enjoyed",)]
+def test_fluency_drops_what_does_not_fit_and_a_users_mask_stays_text(tmp_path):
+    def prefers_screw(texts):
+        return [
+            [0.1, 0.9]
+            if "loved" in t
+            else [0.9 if "screw" in t else 0.6, 0.1 if "screw" in t else 0.4]
+            for t in texts
+        ]
+
+    (path := tmp_path / "lists").write_text(
+        jsonl([{"word": "loved", "synonyms": ["enjoyed", "screw"]}])
+    )
+    texts = ["I loved every minute of it.", "I loved every minute of [MASK] it."]
+    for fluency, word in [(None, "screw"), ("distilbert/distilbert-base-uncased", "enjoyed")]:
+        rows = library.attack(texts, prefers_screw, synonyms=path, fluency=fluency)
+        assert [row["attack"]["text"] for row in rows] == [t.replace("loved", word) for t in texts]
 
 
 def test_fluency_needs_a_masked_model(transformer):
     with pytest.raises(UsageError, match="not a masked language model"):
-        FluencyFilter(str(transformer("bert")), "cpu")
+        library.attack([], KEYWORDS, fluency=transformer("bert"))

@@ -9,7 +9,7 @@ import pytest
 import torch
 from shell import KEYWORDS, REVIEWS, jsonl, parse, rows_of
 from shell import textadv as command
-from tiny_models import TEXTS
+from tiny_models import TEXTS, probe_on, swaps
 
 import textadv
 from textadv.errors import RowError, UsageError
@@ -95,8 +95,9 @@ def test_a_transformer_scores_a_batch_as_transformers_scores_each_row(kind, widt
         np.testing.assert_allclose(logits, own, atol=1e-3)
         np.testing.assert_allclose(victim.head.logits(vector), own, atol=1e-3)
     assert scores.vectors.shape == (6, width)
-    probe, swap = victim.probe(Document(TEXTS[0])), (np.array([1]), ["dull"])
-    np.testing.assert_allclose(probe.rough_logits(*swap), probe.swaps(*swap).logits, atol=0.3)
+    probe = probe_on(victim, TEXTS[0])
+    swap = swaps(probe.pool, [1], ["dull"])
+    np.testing.assert_allclose(probe.rough_moves(swap), probe.moves(swap).logits, atol=0.3)
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])

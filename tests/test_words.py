@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 from nltk.tokenize.punkt import PunktParameters
 from shell import applied
-from tiny_models import TEXTS
+from tiny_models import TEXTS, swaps
 
 from textadv.language.articles import article_for
 from textadv.language.document import Document
+from textadv.language.pool import Pool
 from textadv.language.wordnet import open_wordnet, wordnet_synonyms
 from textadv.language.words import is_one_word, tokenise, words_of
 
@@ -58,11 +59,10 @@ def test_words_of_other_scripts_stay_whole():
 def test_an_edit_changes_its_own_span_only(text, data):
     document = Document(text)
     assert document.words == words_of(text)
-    swaps = {
-        p: "word" for p, may in enumerate(document.editable) if may and data.draw(st.booleans())
-    }
-    edits = [document.edit_record(position, word) for position, word in swaps.items()]
-    assert document.edited(swaps).text == applied(text, edits)
+    pool = Pool(document)
+    chosen = [p for p, may in enumerate(document.editable) if may and data.draw(st.booleans())]
+    state = swaps(pool, chosen, ["word"] * len(chosen), takes_case=True).tolist()
+    assert pool.edited(state).text == applied(text, [edit.record() for edit in pool.edits(state)])
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,9 @@ def test_an_edit_changes_its_own_span_only(text, data):
     ],
 )
 def test_a_swap_keeps_case_and_mends_the_article(text, expected):
-    assert Document(text, agrees=True).edited({1: "awful"}).text == expected
+    pool = Pool(Document(text))
+    state = swaps(pool, [1], ["awful"], takes_case=True, agrees=True).tolist()
+    assert pool.edited(state).text == expected
 
 
 def test_articles_go_by_sound():

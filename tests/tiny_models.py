@@ -4,13 +4,44 @@ import torch
 from shell import REVIEWS, rows_of
 
 from textadv.language.document import Document
+from textadv.language.pool import Pool, Proposals
 from textadv.language.wordnet import wordnet_synonyms
 from textadv.language.words import words_of
 from textadv.victims.classes import ClassNames
 from textadv.victims.folder import WORD_VICTIMS
+from textadv.victims.probe import Meter
 
 TEXTS = [row["text"] for row in rows_of(REVIEWS)]
 _SMALL_DECODER = {"decoder_layers": 1, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16}
+
+
+def swaps(pool, positions, words, **style):
+    """The ids of these words, each proposed for its position."""
+    spans = [pool.document.spans[position] for position in positions]
+    return pool.add(Proposals("test", spans, [[word] for word in words], **style))
+
+
+def probe_on(victim, text):
+    return victim.probe(Pool(Document(text)), Meter())
+
+
+def calls_of(victim):
+    """A list that gains the number of texts of each call that the victim's model is given."""
+    calls = []
+
+    def counted(run, size):
+        return lambda *given: (calls.append(size(*given)), run(*given))[1]
+
+    for name in {"score_encoded", "score_roughly"} & vars(victim).keys():
+        batcher = getattr(victim, name)
+        batcher._run = counted(batcher._run, len)
+    if hasattr(victim, "trace"):
+        victim.trace = counted(victim.trace, lambda *_: 2)
+        # The texts that the patched pieces would fill.
+        victim.effects = counted(
+            victim.effects, lambda _, text, patches: sum(len(p.new) for p in patches) // len(text)
+        )
+    return calls
 
 
 def word_victim(arch, classes=3, max_length=600, dtype="float64"):

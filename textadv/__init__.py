@@ -1,6 +1,6 @@
 """Find the few word swaps that flip a text classifier, detect them, and resist them.
 
-The four functions here are the whole library; every module below is private.
+The functions here, and the types in `textadv.plugin`, are the whole library; the rest is private.
 """
 
 from textadv.library import attack, detect, load_model, stats

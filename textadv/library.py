@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 from textadv.errors import UsageError
 from textadv.options import AttackOptions, DetectOptions, InputOptions, ModelOptions
@@ -25,7 +25,7 @@ def _take(group: type[Group], options: dict[str, Any]) -> Group:
         if isinstance(value, dict):
             pairs = [f"{key}={item}" for key, item in value.items()]
             value = ",".join(pairs) if field.name == "label_map" else pairs
-        elif isinstance(value, str) and field.type == Sequence[str]:
+        elif get_origin(field.type) is Sequence and (isinstance(value, str) or callable(value)):
             value = [value]
         values[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
     return group(**values)
@@ -72,34 +72,35 @@ def _victim(model: Any, options: dict[str, Any]) -> Any:
 
 def attack(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
     """As `textadv attack`. `model` comes from `load_model`, or is anything that it takes."""
-    from textadv.execution.local import filter_here
-    from textadv.execution.tasks import build_attacker
-    from textadv.execution.warnings import with_warnings
+    from textadv.tasks import attack_task
 
     source, settings = _take(InputOptions, options), _take(AttackOptions, options)
-    adopted = _rows(rows, source)
-    attacker = build_attacker(_victim(model, options), settings, source.seed)
-    return map(dict, with_warnings(filter_here(attacker, adopted), "attack"))
+    adopted, victim = _rows(rows, source), _victim(model, options)
+    return _run(attack_task(ModelOptions(), settings, source.seed), victim, adopted)
 
 
 def detect(rows: Rows, model: Any, **options: Any) -> Iterator[Row]:
     """As `textadv detect`. `calibrate` is a file, or clean rows."""
-    from textadv.detectors.detector import Calibration, Detector
-    from textadv.execution.local import filter_here
-    from textadv.training.calibration import prepare_calibration
+    from textadv.tasks import detect_task
 
-    clean = options.get("calibrate")
-    is_rows = clean is not None and not isinstance(clean, str | os.PathLike)
+    given = options.get("calibrate")
+    is_rows = given is not None and not isinstance(given, str | os.PathLike)
     options |= {"calibrate": "<rows>"} if is_rows else {}
     source, settings = _take(InputOptions, options), _take(DetectOptions, options)
     adopted, victim = _rows(rows, source), _victim(model, options)
-    if settings.detector is not None:
-        calibration = Calibration.load(settings.detector)
-    else:
-        whole = source.of_other_file(str(settings.calibrate))
-        clean = _rows(clean or (), whole) if is_rows else read_rows(whole)
-        calibration = prepare_calibration(settings, clean, source.seed)(victim)
-    return map(dict, filter_here(Detector(victim, calibration), adopted))
+
+    def clean() -> Iterator[Row]:
+        other = source.of_other_file(str(settings.calibrate))
+        return _rows(given or (), other) if is_rows else read_rows(other)
+
+    task = detect_task(ModelOptions(), settings, clean, lambda: victim, source.seed)
+    return _run(task, victim, adopted)
+
+
+def _run(task: Any, victim: Any, rows: Iterator[Row]) -> Iterator[Row]:
+    from textadv.execution.pools import here
+
+    return map(dict, here(task, victim).filter(rows))
 
 
 def stats(rows: Rows) -> Row:

@@ -1,15 +1,29 @@
 """The option groups. A field is a flag of the same name, and a keyword of the library."""
 
+import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 from textadv.errors import UsageError
 
 DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-ATTACK_METHODS = ("geometry", "steepest", "pwws")
 DETECT_METHODS = ("combined", "fgws", "occlusion", "confidence")
 DTYPES = ("auto", "float32", "float64", "bfloat16", "float16")
+
+
+PluginSpec = str | Callable[..., Any]  # A name, FILE.py:NAME or module:NAME; or the thing itself.
+
+
+def _file_of(spec: str) -> str:
+    return spec.rpartition(":")[0] if ".py:" in spec else spec
+
+
+def anchored(spec: str) -> str:
+    """With an absolute path, if it has one: workers on a cluster have a folder of their own."""
+    return str(Path(spec).absolute()) if Path(_file_of(spec)).exists() else spec
 
 
 def _flag(name: str) -> str:
@@ -114,7 +128,7 @@ class WorkerOptions:
 
 @dataclass(frozen=True)
 class AttackOptions:
-    method: str = "geometry"
+    method: PluginSpec = "geometry"
     synonyms: str = "natural"
     max_edits: int = 50
     max_rate: float | None = None
@@ -125,15 +139,50 @@ class AttackOptions:
     rank_once: bool = False
     fluency: str | None = None
     evade: str | None = None
+    edits: PluginSpec | Sequence[PluginSpec] = "synonyms"
+    check: Sequence[PluginSpec] = ()
 
     def __post_init__(self) -> None:
-        _one_of(self, "method", ATTACK_METHODS)
         _at_least(self, 0, "max_edits")
         _at_least(self, 1, "max_queries")
         _fraction(self, "max_rate", up_to_one=True)
         _fraction(self, "min_confidence")
         if self.rank_once and self.method != "geometry":
             raise UsageError("--rank-once belongs to --method geometry; drop one of them")
+        if not self.sources:
+            raise UsageError("--edits is empty; give synonyms, or FILE.py:NAME")
+        if self.synonyms != "natural" and "synonyms" not in self.sources:
+            raise UsageError(
+                "--synonyms needs synonyms among the --edits; add it, or drop the flag"
+            )
+
+    @property
+    def sources(self) -> list[PluginSpec]:
+        """What `edits` names, each once."""
+        given = [self.edits] if isinstance(self.edits, str) or callable(self.edits) else self.edits
+        specs = (comma_list(spec) if isinstance(spec, str) else [spec] for spec in given)
+        return list(dict.fromkeys(itertools.chain.from_iterable(specs)))
+
+    @property
+    def files(self) -> list[str]:
+        """Those that it may read."""
+        specs = (self.method, self.synonyms, self.evade, *self.sources, *self.check)
+        return [_file_of(spec) for spec in specs if isinstance(spec, str)]
+
+    def anchored(self) -> "AttackOptions":
+        def plugin(spec: PluginSpec) -> PluginSpec:
+            return anchored(spec) if isinstance(spec, str) and ".py:" in spec else spec
+
+        is_named = self.synonyms in ("natural", "wordnet")
+        return replace(
+            self,
+            method=plugin(self.method),
+            synonyms=self.synonyms if is_named else anchored(self.synonyms),
+            fluency=self.fluency and anchored(self.fluency),
+            evade=self.evade and anchored(self.evade),
+            edits=list(map(plugin, self.sources)),
+            check=list(map(plugin, self.check)),
+        )
 
 
 @dataclass(frozen=True)

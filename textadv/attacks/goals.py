@@ -7,44 +7,59 @@ from typing import Protocol
 
 import numpy as np
 
-from textadv.language.document import Document
 from textadv.victims.scores import Floats, log_odds
 
 
-class Watcher(Protocol):
-    """A detector, as an attacker sees it."""
+class Goal(Protocol):
+    @property
+    def gold(self) -> int: ...
 
-    name: str
+    @property
+    def classes(self) -> int: ...
 
-    def suspicion(self, document: Document) -> tuple[float, int]:
-        """Its score less its threshold, so that above 0 is flagged; and the queries spent."""
+    @property
+    def target(self) -> int | None: ...
 
-    def most_queries(self, words: int) -> int: ...
+    @property
+    def rivals(self) -> tuple[int, ...]:
+        """The classes that a success may end in."""
 
-    def overlooks(self, word: str) -> bool:
-        """Whether the word in itself raises no suspicion."""
+    @property
+    def is_any_flip(self) -> bool: ...
+
+    def margins(self, logits: Floats, rival: int) -> Floats:
+        """For each text, how far the goal is by way of this rival. Below 0 it is met."""
+
+    def nearest_margins(self, logits: Floats) -> Floats:
+        """By way of any rival."""
+
+    def margin(self, logits: Floats) -> float:
+        """That of one text."""
+
+    def source(self, logits: Floats, rival: int) -> int:
+        """The class that this rival must gain on."""
 
 
 @dataclass(frozen=True)
-class Goal:
+class ClassGoal:
+    """Another class than the true one: any, or a chosen one, and perhaps with some confidence."""
+
     gold: int
     classes: int
     target: int | None = None
     min_confidence: float | None = None
 
     @cached_property
-    def rivals(self) -> list[int]:
-        """The classes that a success may end in."""
+    def rivals(self) -> tuple[int, ...]:
         if self.target is not None:
-            return [self.target]
-        return [k for k in range(self.classes) if k != self.gold]
+            return (self.target,)
+        return tuple(k for k in range(self.classes) if k != self.gold)
 
     @property
     def is_any_flip(self) -> bool:
         return self.target is None and self.min_confidence is None
 
     def margins(self, logits: Floats, rival: int) -> Floats:
-        """For each text, how far the goal is by way of this rival. Below 0 it is met."""
         if self.is_any_flip:
             return logits[..., self.gold] - logits[..., rival]
         behind: Floats = np.delete(logits, rival, axis=-1).max(axis=-1) - logits[..., rival]
@@ -54,11 +69,14 @@ class Goal:
         margins: Floats = np.maximum(behind, wanted - log_odds(logits, rival))
         return margins
 
+    def nearest_margins(self, logits: Floats) -> Floats:
+        nearest: Floats = np.min([self.margins(logits, rival) for rival in self.rivals], axis=0)
+        return nearest
+
     def margin(self, logits: Floats) -> float:
         return min([float(self.margins(logits, rival)) for rival in self.rivals])
 
     def source(self, logits: Floats, rival: int) -> int:
-        """The class that this rival must gain on."""
         if self.is_any_flip:
             return self.gold
         return int(np.where(np.arange(self.classes) == rival, -np.inf, logits).argmax())

@@ -1,26 +1,20 @@
-"""One row's search. Every method goes through it, so the limits are enforced here alone."""
+"""One row's search, as a method sees it: to read and to move, within the limits and the checks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textadv.attacks.candidates import Candidates
 from textadv.attacks.goals import Goal
-from textadv.edits.synonyms import Words
-from textadv.language.document import Document, Swaps
-from textadv.victims.scores import Floats, Positions, Scores
-from textadv.victims.victim import Probe, Victim
+from textadv.attacks.trail import Trail
+from textadv.language.edit import Edit
+from textadv.language.pool import Indices, Mask, State, without
+from textadv.victims.probe import Guide, GuideKind
+from textadv.victims.scores import Floats, LinearHead, Scores
 
-# Keeps of each position's synonyms those that fit.
-ContextFilter = Callable[[Document, Sequence[int], Sequence[Words]], list[Words]]
+SomeIds = Indices | Sequence[int]
 
-# A fast probe and a plain call may differ by rounding; past this, both see a flip.
-CLEARANCE = 1e-5
 _TIE = 1e-9
-
-
-class OutOfQueriesError(Exception):
-    """The next step would exceed --max-queries."""
 
 
 def first_best(values: Floats) -> int:
@@ -29,134 +23,202 @@ def first_best(values: Floats) -> int:
 
 
 class Search:
+    """An edit is known by its id. Every array that it gives out is a copy."""
+
+    __slots__ = ("_candidates", "_head", "_pool", "_probe", "_trail", "_vocabulary")
+
     def __init__(
         self,
-        victim: Victim,
-        probe: Probe,
-        goal: Goal,
-        fits: ContextFilter | None,
-        max_edits: int,
-        max_queries: int | None,
+        candidates: Candidates,
+        trail: Trail,
+        head: LinearHead,
+        vocabulary: Container[str] | None,
     ) -> None:
-        self.victim, self.goal, self.document = victim, goal, probe.document
-        self.max_edits = max_edits
-        self.swaps_are_cheap, self.has_gradient = probe.swaps_are_cheap, probe.has_gradient
-        self.candidates: dict[int, Words] = {}
-        self.best: dict[int, str] | None = None  # The fewest swaps that have met the goal.
-        self.is_met = self.has_flipped = self.hit_edit_limit = False
-        self.revises = False  # Set by a method that undoes edits: its path must be scored again.
-        self._probe, self._fits, self._max_queries = probe, fits, max_queries
-        self._filtered: set[int] = set()
-        self._visited: dict[frozenset[tuple[int, str]], Scores] = {frozenset(): probe.current}
+        self._candidates, self._trail, self._probe = candidates, trail, trail.probe
+        self._pool, self._head, self._vocabulary = candidates.pool, head, vocabulary
 
-    def start(self, candidates: dict[int, Words], afresh: bool = False) -> None:
-        """Go on with these synonyms. The closer ones that are in place stay, if there is room."""
-        if afresh or self.hit_edit_limit:
-            self.move_to({})
-        self.revises |= bool(self.committed)
-        self.candidates, self.best, self._filtered = dict(candidates), None, set()
+    # What plug-ins are promised.
 
     @property
-    def shortlist_widths(self) -> tuple[int, int]:
-        return self._probe.shortlist_widths
+    def text(self) -> str:
+        """The original."""
+        return self._pool.document.text
 
     @property
-    def committed(self) -> Swaps:
-        return self._probe.committed
+    def candidates(self) -> Indices:
+        """From left to right."""
+        return self._candidates.every().copy()
+
+    def edit(self, id_: int) -> Edit:
+        return self._pool.edit(self._checked([id_]).item())
+
+    @property
+    def state(self) -> State:
+        """The edits in place, in the order made."""
+        return self._probe.state
+
+    @property
+    def margin(self) -> float:
+        """How far the goal is, in logits. Below 0 it is met."""
+        return self.goal.margin(self._probe.current.logits[0])
+
+    @property
+    def is_met(self) -> bool:
+        return self._trail.is_met
+
+    def may_edit(self) -> bool:
+        """Whether the limit leaves room for one more edit."""
+        return self._trail.budget.allows_edits(len(self.state) + 1, self._candidates.sites)
+
+    def margins(self, ids: SomeIds) -> Floats:
+        """The margin after each of these edits, one at a time, on top of the state."""
+        return self.goal.nearest_margins(self.moves(ids).logits) if len(ids) else np.zeros(0)
+
+    def commit(self, id_: int) -> bool:
+        """Make an edit, in place of any that it overlaps. False if a check or the limit refuses."""
+        return self._move(self.after(id_))
+
+    def undo(self, id_: int) -> bool:
+        return self._move(without(self.state, id_))
+
+    # What else the built-in methods use.
+
+    @property
+    def goal(self) -> Goal:
+        return self._trail.goal
+
+    @property
+    def head(self) -> LinearHead:
+        return self._head
+
+    @property
+    def best(self) -> State | None:
+        """The fewest edits that have met the goal."""
+        return self._trail.best
 
     @property
     def logits(self) -> Floats:
-        current: Floats = self._probe.current.logits[0]
+        current: Floats = self._probe.current.logits[0].copy()
         return current
 
     @property
     def vector(self) -> Floats:
-        current: Floats = self._probe.current.vectors[0]
+        current: Floats = self._probe.current.vectors[0].copy()
         return current
-
-    def is_edited(self, positions: Positions) -> NDArray[np.bool_]:
-        edited = np.zeros(self._probe.length, bool)
-        edited[list(self.committed)] = True
-        return edited[positions]
-
-    def may_edit(self) -> bool:
-        """Whether one more word may be swapped."""
-        at_limit = len(self.committed) >= self.max_edits
-        self.hit_edit_limit |= at_limit and len(self.committed) < len(self.candidates)
-        return not at_limit
-
-    def synonyms(self, positions: Sequence[int]) -> list[Words]:
-        """The context filter is dear, so it sees a position only when a method asks for it."""
-        if self._fits and (new := [p for p in positions if p not in self._filtered]):
-            fitting = self._fits(self.document, new, [self.candidates[p] for p in new])
-            self.candidates.update(zip(new, fitting, strict=True))
-            self._filtered.update(new)
-        return [self.candidates[position] for position in positions]
-
-    def every_swap(self) -> tuple[Positions, list[str]]:
-        """From left to right, and for one word in sorted order."""
-        synonyms = self.synonyms(list(self.candidates))
-        positions = np.repeat(np.fromiter(self.candidates, np.intp), list(map(len, synonyms)))
-        return positions, [word for words in synonyms for word in words]
 
     @property
     def queries_left(self) -> float:
         """Those that a method may spend: the runner's own are set aside."""
-        if self._max_queries is None:
-            return np.inf
-        path = max(len(self.best or ()), len(self.committed)) if self.revises else 0
-        return self._max_queries - self._probe.queries - path - 1
+        return self._trail.budget.queries_left - self._trail.reserved_queries
 
-    def afford(self, queries: int) -> None:
-        if queries > self.queries_left:
-            raise OutOfQueriesError
+    @property
+    def moves_are_cheap(self) -> bool:
+        return self._probe.moves_are_cheap
 
-    def charge(self, queries: int) -> None:
-        """Count queries that went past the probe."""
-        self._probe.queries += queries
+    @property
+    def guide_kind(self) -> GuideKind | None:
+        return self._probe.guide_kind if isinstance(self._probe, Guide) else None
 
-    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        self.afford(len(words))
-        return self._probe.swaps(positions, words)
+    @property
+    def site_positions(self) -> Indices:
+        """By site, from left to right: its word."""
+        return self._candidates.positions()
 
-    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
-        self.afford(len(words))
-        return self._probe.rough_logits(positions, words)
+    def at_site(self, site: int) -> Indices:
+        """Dear checks see a site's edits only now."""
+        return self._candidates.at(site).copy()
 
-    def blanks(self, positions: Positions) -> Scores:
-        self.afford(len(positions))
-        return self._probe.blanks(positions)
+    def sites_of(self, ids: Indices) -> Indices:
+        return self._candidates.sites_of(ids)
 
-    def guesses(self, positions: Positions, words: Sequence[str], rival: int) -> Floats:
-        """Higher for a swap that a gradient expects to make more progress toward the rival."""
-        self.afford(2)
+    def is_known(self, positions: Indices) -> Mask:
+        """Whether the victim's vocabulary, if it has one, holds each of these words."""
+        known, words = self._vocabulary, [*self._pool.document.words, ""]
+        if known is None:
+            return np.ones(len(positions), bool)
+        return np.array([words[p] in known for p in positions.tolist()], bool)
+
+    def displaces(self, ids: Indices) -> Mask:
+        """Whether each edit would take another's place, and so add none."""
+        return np.asarray(self._pool.excludes(ids, self.state).any(1))
+
+    def after(self, id_: int) -> State:
+        return self._pool.after(self.state, self._checked([id_]).item())
+
+    def moves(self, ids: SomeIds) -> Scores:
+        return self._probe.moves(self._affordable(ids)).copy()
+
+    def rough_moves(self, ids: SomeIds) -> Floats:
+        """Logits that are good enough to rank the moves."""
+        return self._probe.rough_moves(self._affordable(ids)).copy()
+
+    def undos(self, rough: bool = False) -> Floats:
+        """The logits without each edit of the state in turn."""
+        self._trail.afford(len(self.state))
+        states = [without(self.state, id_) for id_ in self.state]
+        return (
+            self._probe.rough_states(states) if rough else self._probe.states(states).logits
+        ).copy()
+
+    def blanks(self, positions: Indices) -> Floats:
+        """The logits with each of these words unknown. Where there is none, they stay."""
+        words, rows = positions, None
+        if positions[-1] >= self._probe.length or (positions[1:] <= positions[:-1]).any():
+            words, rows = np.unique(positions.clip(max=self._probe.length), return_inverse=True)
+            words = words[words < self._probe.length]
+        self._trail.afford(len(words))
+        blanked = [self._probe.blanks(words).logits] if len(words) else []
+        logits = np.concatenate([*blanked, self._probe.current.logits])
+        return logits[:-1] if rows is None else logits[rows]
+
+    def guesses(self, ids: Indices, rival: int) -> Floats:
+        """Higher for a move that the guide expects to make more progress toward the rival."""
+        assert isinstance(self._probe, Guide)
+        self._trail.afford(2)
         weights = np.zeros(self.goal.classes)
         weights[[rival, self.goal.source(self.logits, rival)]] = 1, -1
-        return self._probe.guesses(positions, words, weights, self.queries_left - 2)
+        return self._probe.guesses(self._checked(ids), weights, self.queries_left - 2)
 
-    def with_swap(self, position: int, word: str) -> dict[int, str]:
-        return self._probe.with_swap(position, word)
+    def suspicion(self, state: Iterable[int]) -> float:
+        """What the checks of a flip say of these edits. It counts only at 0 or below."""
+        return self._trail.suspicion(self._as_state(state))
 
-    def commit(self, position: int, word: str) -> None:
-        self.move_to(self.with_swap(position, word))
+    def commit_best(self, ids: Indices, values: Floats, least: float) -> bool:
+        """The edit of the highest value above `least` that no check vetoes, if there is one."""
+        values = values.copy()
+        while values[best := first_best(values)] > least:
+            if self.commit(ids[best]):
+                return True
+            values[best] = -np.inf
+        return False
 
-    def move_to(self, swaps: Swaps) -> None:
-        assert len(swaps) <= self.max_edits
-        if swaps == self.committed:
-            return
-        self.afford(1)
-        self._probe.move_to(swaps)
-        self._visited[frozenset(swaps.items())] = self._probe.current
-        self.is_met = self.goal.margin(self.logits) < -CLEARANCE
-        self.has_flipped |= bool(self.logits.argmax() != self.goal.gold)
-        if self.is_met and (self.best is None or len(swaps) < len(self.best)):
-            self.best = dict(swaps)
+    def move_to(self, state: Iterable[int]) -> bool:
+        return self._move(self._as_state(state))
 
-    def path(self, swaps: Swaps) -> list[Scores]:
-        """The scores after each edit but the last, which the runner's own call gives."""
-        edits = list(swaps.items())
-        steps = [frozenset(edits[:count]) for count in range(1, len(edits))]
-        if new := [step for step in steps if step not in self._visited]:
-            scores = self._probe.edit_sets([dict(step) for step in new])
-            self._visited.update((step, scores[row : row + 1]) for row, step in enumerate(new))
-        return [self._visited[step] for step in steps]
+    def narrow(self, ids: Indices | None) -> None:
+        """Offer only these candidates from now on, or with None all."""
+        self._candidates.narrow(ids)
+
+    def start_over(self) -> None:
+        self._trail.go_on(afresh=True)
+
+    def _move(self, state: State) -> bool:
+        is_within = self._trail.budget.allows_edits(len(state), self._candidates.sites)
+        return is_within and self._trail.move_to(state)
+
+    def _as_state(self, ids: Iterable[int]) -> State:
+        state: State = ()
+        for id_ in self._checked(list(ids)).tolist():
+            state = self._pool.after(state, id_)
+        return state
+
+    def _checked(self, ids: SomeIds) -> Indices:
+        given = np.array(ids, None if len(ids) else np.intp)
+        if given.dtype.kind != "i" or given.ndim != 1 or not self._candidates.are_allowed(given):
+            raise ValueError("an edit must be one of search.candidates")
+        return given
+
+    def _affordable(self, ids: SomeIds) -> Indices:
+        checked = self._checked(ids)
+        self._trail.afford(len(checked))
+        return checked

@@ -1,79 +1,54 @@
-"""`--fluency`: a masked language model drops the synonyms that do not fit their context."""
+"""`--fluency`: a masked language model drops the edits that do not fit their context."""
 
 import math
-import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
 
-import torch
+import numpy as np
 
-from textadv.edits.synonyms import Words
-from textadv.errors import UsageError
+from textadv.checks.check import Check
+from textadv.edits.masked_model import MaskedModel
 from textadv.language.document import Document
-from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_pretrained
-from textadv.victims.neural import choose_device, weights_fingerprint
+from textadv.language.pool import Indices, Mask, Pool
+from textadv.language.words import Span
 
-_CONTEXT_WORDS = 24  # On either side.
 _BATCH = 16
-# A synonym fits if it is likely in itself, or not far less likely than the writer's own word.
+# New words fit if they are likely in themselves, or not far less likely than the writer's own.
 _LIKELY = math.log(1e-3)
 _RELATIVE = math.log(1 / 30)
 
+Filling = tuple[Span, str]
 
-class FluencyFilter:
+
+class Fluent(Check):
+    is_dear = True
+
     def __init__(self, name: str, device_name: str) -> None:
-        model, tokenizer, missing = open_pretrained("AutoModelForMaskedLM", name, trust=False)
-        if missing or tokenizer.mask_token_id is None:
-            raise UsageError(
-                f"--fluency {name} is not a masked language model; "
-                "try distilbert/distilbert-base-uncased"
-            )
-        self.name = f"{model.config.model_type}@{weights_fingerprint(model)}"
-        self._device = choose_device(device_name)
-        self._model = model.to(self._device)
-        self._tokeniser = Tokeniser(tokenizer, model)
-        self._busy = threading.Lock()
+        self._model = MaskedModel(name, device_name, "--fluency")
+        self.name = self._model.name
 
-    def __call__(
-        self, document: Document, positions: Sequence[int], synonyms: Sequence[Words]
-    ) -> list[Words]:
-        """The context is the original text, so that one swap cannot excuse the next."""
-        # A word of several pieces needs a prompt with as many masks.
-        fillers: dict[tuple[int, int], dict[str, list[int]]] = {}
-        for position, words in zip(positions, synonyms, strict=True):
-            for word in (document.words[position], *words):
-                if ids := self._tokeniser.word_pieces(document.edit_record(position, word)["new"]):
-                    fillers.setdefault((position, len(ids)), {})[word] = ids
-        fit: dict[tuple[int, str], float] = {}
-        slots = list(fillers)
+    def allows(self, pool: Pool, ids: Indices) -> Mask:
+        """The context is the original text, so that one edit cannot excuse the next."""
+        text, new = pool.document.text, list(map(pool.widened, ids.tolist()))
+        old = [(span, text[span[0] : span[1]]) for span, _ in new]
+        fit = self._log_probabilities(pool.document, sorted({*old, *new}))
+        least = np.minimum(_LIKELY, np.array([fit.get(filling, 0) for filling in old]) + _RELATIVE)
+        # What is merely deleted leaves nothing to judge.
+        allowed: Mask = [fit.get(f, -math.inf if f[1].strip() else 0) for f in new] >= least
+        return allowed
+
+    def _log_probabilities(
+        self, document: Document, fillings: Iterable[Filling]
+    ) -> dict[Filling, float]:
+        # Words of several pieces need a prompt with as many masks.
+        fillers: dict[tuple[Span, int], dict[str, list[int]]] = {}
+        for span, words in fillings:
+            if words.strip() and (pieces := self._model.tokeniser.word_pieces(words)):
+                fillers.setdefault((span, len(pieces)), {})[words] = pieces
+        fit, slots = {}, list(fillers)
         for start in range(0, len(slots), _BATCH):
             batch = slots[start : start + _BATCH]
-            for slot, scores in zip(batch, self._at_masks(document, batch), strict=True):
-                for word, ids in fillers[slot].items():
-                    if len(scores) == len(ids):
-                        fit[slot[0], word] = scores[range(len(ids)), ids].sum().item()
-
-        def fitting(position: int, words: Words) -> Words:
-            least = min(_LIKELY, fit.get((position, document.words[position]), 0) + _RELATIVE)
-            return tuple(word for word in words if fit.get((position, word), -math.inf) >= least)
-
-        return list(map(fitting, positions, synonyms))
-
-    def _prompt(self, document: Document, position: int, masks: int) -> Pieces:
-        spans = document.spans
-        left = spans[max(0, position - _CONTEXT_WORDS)][0]
-        right = spans[min(len(spans) - 1, position + _CONTEXT_WORDS)][1]
-        aligned = self._tokeniser.align(Document(document.text[left:right]))
-        start, end = spans[position]
-        mask = self._tokeniser.original.mask_token_id
-        prompt = aligned.replaced((start - left, end - left), [mask] * masks)
-        return prompt if len(prompt) <= self._tokeniser.limit else aligned.pieces
-
-    def _at_masks(self, document: Document, slots: Sequence[tuple[int, int]]) -> Any:
-        """For each prompt, the log-probabilities at its masks."""
-        prompts = [self._prompt(document, *slot) for slot in slots]
-        inputs = self._tokeniser.tensors(prompts, self._device)
-        is_mask = inputs["input_ids"] == self._tokeniser.original.mask_token_id
-        with self._busy, torch.inference_mode():
-            logits = self._model(**inputs).logits[is_mask]
-        return logits.log_softmax(1).cpu().split(is_mask.sum(1).tolist())
+            for slot, scores in zip(batch, self._model.at_masks(document, batch), strict=True):
+                for words, pieces in fillers[slot].items():
+                    if len(scores) == len(pieces):
+                        fit[slot[0], words] = scores[range(len(pieces)), pieces].sum().item()
+        return fit

@@ -9,21 +9,21 @@ from pathlib import Path
 from textadv import notes
 from textadv.errors import UsageError
 from textadv.execution import pools
-from textadv.execution.tasks import Task
-from textadv.execution.warnings import with_warnings
-from textadv.options import DEFAULT_MODEL, InputOptions, ModelOptions, OutputOptions, WorkerOptions
+from textadv.execution.task import Task
+from textadv.options import (
+    DEFAULT_MODEL,
+    InputOptions,
+    ModelOptions,
+    OutputOptions,
+    WorkerOptions,
+    anchored,
+)
 from textadv.signature import settings_of
 from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
 from textadv.streams.writer import ErrorTally, is_regular, refuse_overwriting, write_rows
 from textadv.victims.victim import Victim
-
-
-def absolute(path: str) -> str:
-    """Workers on a cluster have a working folder of their own."""
-    file = path.rpartition(":")[0] if ".py:" in path else path
-    return str(Path(path).absolute()) if Path(file).exists() else path
 
 
 def protect_inputs(
@@ -55,7 +55,6 @@ def announce_default(rows: Iterator[Row], model: ModelOptions) -> Iterator[Row]:
 
 
 def run_filter(
-    key: str,
     task: Task,
     rows: Iterator[Row],
     output: OutputOptions,
@@ -64,7 +63,7 @@ def run_filter(
 ) -> None:
     is_default = task.model.is_default
     if workers.cluster:
-        model = dataclasses.replace(task.model, model=absolute(task.model.spec))
+        model = dataclasses.replace(task.model, model=anchored(task.model.spec))
         task = dataclasses.replace(task, model=model)
     tally = ErrorTally(output.max_errors)
     with pools.start(task, workers, victim) as running:
@@ -72,9 +71,9 @@ def run_filter(
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
         if output.resume:
-            tally.count = skip_finished(rows, output.output, key, running.signature)
-        done: Iterable[Row] = with_warnings(tally.watch(running.filter(rows)), key)
+            tally.count = skip_finished(rows, output.output, task.key, running.signature)
+        done: Iterable[Row] = tally.watch(running.filter(rows))
         if is_regular(output.output) or not sys.stdout.isatty():  # Rows on a terminal show it.
-            done = notes.progress(done, key)
+            done = notes.progress(done, task.key)
         write_rows(done, output.output, append=output.resume)
     tally.check()

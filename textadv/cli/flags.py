@@ -11,6 +11,7 @@ import typer
 
 from textadv import notes
 from textadv.errors import NoInputError
+from textadv.options import PluginSpec
 
 
 def _option(metavar: str | None, text: str, *names: str) -> Any:
@@ -42,16 +43,18 @@ _FLAGS: dict[str, Any] = {
     "trust_remote_code": _option(None, "Run code that comes with a model.", "--trust-remote-code"),
     "jobs": _option("N", "Worker processes, spread over the GPUs if there are any."),
     "cluster": _option("ADDRESS", "Run on the workers of this Dask scheduler."),
-    "AttackOptions.method": _option("NAME", "geometry, steepest or pwws."),
+    "AttackOptions.method": _option("NAME", "geometry, steepest, pwws or FILE.py:NAME."),
+    "edits": _option("KIND,...", "synonyms, or your own as FILE.py:NAME."),
+    "check": _option("FILE.py:NAME", "Count only texts that this accepts; may be repeated."),
     "synonyms": _option("SOURCE", "natural, wordnet, or a JSONL file of your own."),
-    "max_edits": _option("N", "Swap at most N words."),
-    "max_rate": _option("F", "Swap at most this fraction of the words, rounded down."),
+    "max_edits": _option("N", "Make at most N edits."),
+    "max_rate": _option("F", "Edit at most this fraction of the words, rounded down."),
     "max_queries": _option("N", "Score at most N texts a row."),
     "min_confidence": _option("P", "Go on until the wrong class is this probable."),
     "target": _option("LABEL", "Count only a flip to this class."),
-    "protect": _option("WORD,...", "Never swap these words, in any case."),
+    "protect": _option("WORD,...", "Never edit these words, in any case."),
     "rank_once": _option(None, "geometry: rank the words once, not at each edit.", "--rank-once"),
-    "fluency": _option("MASKED_LM", "Drop swaps that this masked model finds out of place."),
+    "fluency": _option("MASKED_LM", "Drop edits that this masked model finds out of place."),
     "evade": _option("FILE", "Count only flips that this saved detector does not flag."),
     "DetectOptions.method": _option("NAME", "combined (default), fgws, occlusion or confidence."),
     "freq": _option("TABLE", "Word counts from freq-table."),
@@ -77,6 +80,9 @@ _QUIET = _option(None, "No progress or notes; errors still show.", "-q", "--quie
 _FLAG_TYPES: dict[Any, Any] = {
     Sequence[str]: list[str] | None,
     str | Sequence[str] | None: str | None,
+    PluginSpec: str,
+    PluginSpec | Sequence[PluginSpec]: str,
+    Sequence[PluginSpec]: list[str] | None,
 }
 
 

@@ -7,10 +7,9 @@ def predict(
     """Classify each row, and its adversarial text if it has one."""
     from textadv.cli import filtering
     from textadv.cli.inputs import read_input
-    from textadv.execution.prediction import Predictor
-    from textadv.execution.tasks import Task
+    from textadv.tasks import predict_task
 
     rows = read_input(source)
     filtering.protect_inputs(source, output, model, [])
     rows = filtering.announce_default(rows, model)
-    filtering.run_filter("predict", Task(model, Predictor), rows, output, workers)
+    filtering.run_filter(predict_task(model), rows, output, workers)

@@ -12,6 +12,7 @@ from textadv.detectors.fgws import Substituter
 from textadv.detectors.signals import Signals, feature_count
 from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
+from textadv.language.pool import NO_INDICES
 from textadv.options import DETECT_METHODS
 from textadv.resources.files import atomic_file, read_versioned
 from textadv.signature import fingerprint, signature
@@ -95,8 +96,8 @@ class Detector:
                 f"the detector was calibrated on {calibration.model}, and this model is "
                 f"{victim.name}; give that model with -m, or calibrate again"
             )
-        self.victim, self._calibration = victim, calibration
-        self._substituter = Substituter(calibration.counts, victim.vocabulary)
+        self.victim, self.calibration = victim, calibration
+        self.substituter = Substituter(calibration.counts, victim.vocabulary)
         self.name = f"{calibration.method}@{fingerprint(calibration.content)}"
         self.signature = signature(
             model=victim.name, **victim.settings, detector=self.name, fpr=calibration.fpr
@@ -105,10 +106,10 @@ class Detector:
     def __call__(self, row: Row) -> Row:
         document = Document.of_row(row)
         result: Row = {
-            "method": self._calibration.method,
+            "method": self.calibration.method,
             "model": self.victim.name,
             "gold": self.victim.classes.gold_of(row),
-            "threshold": self._calibration.threshold,
+            "threshold": self.calibration.threshold,
             "signature": self.signature,
         }
         for side, text in texts_to_judge(row).items():
@@ -116,12 +117,11 @@ class Detector:
         return {**row, self.key: result}
 
     def _verdict(self, document: Document) -> dict[str, Any]:
-        calibration = self._calibration
-        signals = Signals(self.victim, document, self._substituter)
+        calibration = self.calibration
+        signals = Signals(self.victim, document, self.substituter)
         score = calibration.score(signals)
         flagged = score > calibration.threshold
-        swaps: dict[int, str] = {}
-        logits = signals.logits
+        swaps, logits = NO_INDICES, signals.logits
         if calibration.deltas:
             swaps, logits = signals.substituted(calibration.deltas[0])
         restored = signals.predicted
@@ -133,19 +133,5 @@ class Detector:
             "score": score,
             "flagged": flagged,
             "restored": self.victim.classes[restored],
-            "edits": [document.edit_record(position, word) for position, word in swaps.items()],
+            "edits": [edit.record() for edit in signals.probe.pool.edits(swaps.tolist())],
         }
-
-    def suspicion(self, document: Document) -> tuple[float, int]:
-        as_read = Document(document.text, document.before, document.after)  # With no agreement.
-        signals = Signals(self.victim, as_read, self._substituter)
-        return self._calibration.score(signals) - self._calibration.threshold, signals.probe.queries
-
-    def most_queries(self, words: int) -> int:
-        method, deltas = self._calibration.method, self._calibration.deltas
-        a_word = {"occlusion": 1, "combined": 2 if deltas else 1}.get(method, 0)
-        return 1 + len(deltas) + a_word * words
-
-    def overlooks(self, word: str) -> bool:
-        deltas = self._calibration.deltas
-        return not deltas or not self._substituter.is_replaced(word, deltas[0])

@@ -4,9 +4,10 @@ import functools
 import math
 from collections.abc import Container, Mapping
 
-from textadv.edits.synonyms import ListedSynonyms
+from textadv.edits.synonyms import WordNetSynonyms
+from textadv.language.pool import Indices, Proposals
 from textadv.language.wordnet import wordnet_synonyms
-from textadv.victims.victim import Probe
+from textadv.victims.probe import Probe
 
 
 class Substituter:
@@ -14,7 +15,7 @@ class Substituter:
 
     def __init__(self, counts: Mapping[str, int], vocabulary: Container[str] | None) -> None:
         self.counts = counts
-        self._synonyms = ListedSynonyms("wordnet", wordnet_synonyms, vocabulary).of
+        self._synonyms = WordNetSynonyms(vocabulary).of
         self.commoner = functools.lru_cache(maxsize=200_000)(self._commoner)
 
     def _commoner(self, word: str) -> str | None:
@@ -29,13 +30,16 @@ class Substituter:
     def is_replaced(self, word: str, delta: float) -> bool:
         return self.counts.get(word, 0) < delta and self.commoner(word) is not None
 
-    def swaps(self, probe: Probe, delta: float) -> dict[int, str]:
-        count, editable = self.counts.get, probe.document.editable
-        return {
-            position: commoner
+    def swaps(self, probe: Probe, delta: float) -> Indices:
+        """Adds them to the probe's pool."""
+        count, spans, editable = self.counts.get, probe.document.spans, probe.document.editable
+        found = {
+            spans[position]: (commoner,)
             for position, word in enumerate(probe.document.words[: probe.length])
             if count(word, 0) < delta and editable[position] and (commoner := self.commoner(word))
         }
+        new = list(found.values())
+        return probe.pool.add(Proposals("fgws", list(found), new, takes_case=True, are_swaps=True))
 
 
 def relevant_counts(counts: Mapping[str, int]) -> dict[str, int]:

@@ -6,6 +6,8 @@ import numpy as np
 
 from textadv.detectors.fgws import Substituter
 from textadv.language.document import Document
+from textadv.language.pool import Indices, Pool
+from textadv.victims.probe import Meter
 from textadv.victims.scores import Floats, log_odds, probabilities
 from textadv.victims.victim import Victim
 
@@ -18,20 +20,28 @@ def _squashed(values: Floats) -> Floats:
 
 
 class Signals:
-    def __init__(self, victim: Victim, document: Document, substituter: Substituter | None) -> None:
-        self.probe = victim.probe(document)
+    def __init__(
+        self,
+        victim: Victim,
+        document: Document,
+        substituter: Substituter | None,
+        meter: Meter | None = None,
+    ) -> None:
+        self.probe = victim.probe(Pool(document), meter or Meter())
         self.logits: Floats = self.probe.current.logits[0]
         self.predicted = int(self.logits.argmax())
         self.margin = float(log_odds(self.logits, self.predicted))
         self._substituter = substituter
-        self._substituted: dict[float, tuple[dict[int, str], Floats]] = {}
+        self._substituted: dict[float, tuple[Indices, Floats]] = {}
 
-    def substituted(self, delta: float) -> tuple[dict[int, str], Floats]:
+    def substituted(self, delta: float) -> tuple[Indices, Floats]:
         """The swaps that fgws makes, and the logits after them."""
         if delta not in self._substituted:
             assert self._substituter is not None
             swaps = self._substituter.swaps(self.probe, delta)
-            logits = self.probe.edit_sets([swaps]).logits[0] if swaps else self.logits
+            logits = (
+                self.probe.states([tuple(swaps.tolist())]).logits[0] if len(swaps) else self.logits
+            )
             self._substituted[delta] = swaps, logits
         return self._substituted[delta]
 
@@ -59,14 +69,14 @@ class Signals:
     def _single_substitutions(self, delta: float) -> list[float]:
         """Each fgws swap alone. Made together, harmless ones can hide the one that matters."""
         assert self._substituter is not None
-        swaps, words = self.substituted(delta)[0], self.probe.document.words
-        gain = self._substituter.gain
+        swaps, pool = self.substituted(delta)[0], self.probe.pool
+        old = [pool.document.words[position] for position in pool.firsts[swaps].tolist()]
+        gains = np.array(list(map(self._substituter.gain, old, (pool.new[id_] for id_ in swaps))))
         drops: Floats = np.zeros(0)
-        if swaps:
-            logits = self.probe.swaps(np.array(list(swaps)), list(swaps.values())).logits
-            drops = self.margin - log_odds(logits, self.predicted)
+        if len(swaps):
+            drops = self.margin - log_odds(self.probe.moves(swaps).logits, self.predicted)
         values = []
-        for weighted in (drops, drops * [gain(words[p], new) / 4 for p, new in swaps.items()]):
+        for weighted in (drops, drops * (gains / 4)):
             for_it = np.sort(np.append(weighted.clip(min=0), np.zeros(4)))[::-1]
             against = -weighted.clip(max=0)
             values += [for_it[0], for_it[1], for_it[2:4].sum(), for_it.sum()]
@@ -88,7 +98,7 @@ class Signals:
         for delta in deltas:
             swaps, logits = self.substituted(delta)
             margin = float(log_odds(logits, self.predicted))
-            rare = drops[np.isin(positions, list(swaps))]
+            rare = drops[np.isin(positions, self.probe.pool.firsts[swaps])]
             values += [margin, self.margin - margin, self.fgws(delta), len(swaps)]
             values += [rare.clip(min=0).sum(), rare.max(initial=0), rare.min(initial=0)]
         if deltas:

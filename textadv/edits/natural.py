@@ -3,13 +3,14 @@
 import functools
 import itertools
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from typing import Any
 
-from textadv.edits.synonyms import Words
+from textadv.edits.synonyms import KIND, Words
 from textadv.language import function_words as closed
 from textadv.language.document import Document
 from textadv.language.lexicon import open_lexicon
+from textadv.language.pool import Proposals
 from textadv.language.senses import TIERS
 
 # The longest text that each tier serves: a longer one has synonyms enough without it.
@@ -22,7 +23,6 @@ _COMPLEMENTS = (closed.PREPOSITIONS - {"in"}) | {"that"}
 
 class NaturalSynonyms:
     name = "natural"
-    agrees = True
 
     def __init__(self, vocabulary: Container[str] | None) -> None:
         self._vocabulary = vocabulary
@@ -32,16 +32,20 @@ class NaturalSynonyms:
     def _entry(self, word: str) -> dict[str, Any]:
         return self._look_up(word) or _NO_ENTRY
 
-    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
+    def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
+        positions = [position for position in range(length) if document.editable[position]]
         kinds = [self._kinds(document, position) for position in positions]
         words = [document.words[position] for position in positions]
+        spans = [document.spans[position] for position in positions]
         for reach, tier in enumerate(TIERS, 1):
             if len(document.words) <= _LONGEST[tier]:
-                yield list(map(self._offered, words, kinds, itertools.repeat(reach)))
+                new = list(map(self._offered, words, kinds, itertools.repeat(reach)))
+                yield Proposals(KIND, spans, new, takes_case=True, agrees=True, are_swaps=True)
 
     def _find_offered(self, word: str, kinds: str, reach: int) -> Words:
         entry, known = self._entry(word), self._vocabulary
-        words = {w for tier in TIERS[:reach] for kind in kinds for w in entry[tier].get(kind, ())}
+        tiers = [{w for kind in kinds for w in entry[tier].get(kind, ())} for tier in TIERS[:reach]]
+        words = tiers[-1].difference(*tiers[:-1])
         return tuple(sorted(word for word in words if known is None or word in known))
 
     def _kinds(self, document: Document, position: int) -> str:

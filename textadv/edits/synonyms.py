@@ -1,59 +1,81 @@
-"""Where candidate words come from: WordNet, the natural lexicon, or the user's own lists."""
+"""Synonyms that do not depend on their context: WordNet's, or the user's own lists."""
 
 import functools
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
 
+from textadv.edits.source import Source
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
+from textadv.language.pool import Proposals
 from textadv.language.wordnet import wordnet_synonyms
-from textadv.language.words import fold, is_one_word
-from textadv.notes import note
+from textadv.language.words import fold, words_of
 from textadv.signature import fingerprint
 from textadv.streams.formats import read_jsonl
 from textadv.streams.records import to_json
 
+KIND = "synonyms"
 Words = tuple[str, ...]
 
 
-class Synonyms(Protocol):
-    name: str
-    agrees: bool  # Whether a swap also puts the a or an before it right.
+class WordNetSynonyms:
+    name = "wordnet"
 
-    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
-        """Each position's synonyms, sorted. A later tier is wider, for when the last fails."""
-
-
-class ListedSynonyms:
-    """Synonyms that depend on the word alone."""
-
-    agrees = False
-
-    def __init__(
-        self, name: str, lookup: Callable[[str], Iterable[str]], vocabulary: Container[str] | None
-    ) -> None:
-        self.name = name
-        is_folded = lookup is wordnet_synonyms
-
+    def __init__(self, vocabulary: Container[str] | None) -> None:
         @functools.lru_cache(maxsize=200_000)
         def known(word: str) -> Words:
-            words = lookup(word)
-            if vocabulary is None:
-                return tuple(words)
-            return tuple([s for s in words if (s if is_folded else fold(s)) in vocabulary])
+            return tuple(
+                [s for s in wordnet_synonyms(word) if vocabulary is None or s in vocabulary]
+            )
 
         self.of = known
 
-    def tiers(self, document: Document, positions: Sequence[int]) -> Iterator[list[Words]]:
-        yield list(map(self.of, map(document.words.__getitem__, positions)))
+    def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
+        words, spans, editable = document.words, document.spans, document.editable
+        found = {spans[p]: new for p in range(length) if editable[p] and (new := self.of(words[p]))}
+        yield Proposals(KIND, list(found), list(found.values()), takes_case=True, are_swaps=True)
+
+
+class ListedSynonyms:
+    """Either side of a list may be a phrase."""
+
+    def __init__(
+        self, lists: Mapping[str, Sequence[str]], vocabulary: Container[str] | None
+    ) -> None:
+        self.name = f"file@{fingerprint(to_json(lists))}"
+        self._vocabulary = vocabulary
+        self._lists: dict[Words, list[str]] = {}
+        for key, synonyms in lists.items():
+            self._lists.setdefault(tuple(words_of(key)), []).extend(synonyms)
+        self._lengths = sorted(set(map(len, self._lists)) - {0})
+        self._known = functools.cache(self._find_known)
+
+    def _find_known(self, words: Words) -> list[str]:
+        known, listed = self._vocabulary, self._lists[words]
+        return [s for s in listed if known is None or all(w in known for w in words_of(s))]
+
+    def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
+        spans, editable, found = document.spans, document.editable, {}
+        for first in filter(editable.__getitem__, range(length)):
+            for stop in (first + count for count in self._lengths if first + count <= length):
+                words, span = (
+                    tuple(document.words[first:stop]),
+                    (spans[first][0], spans[stop - 1][1]),
+                )
+                # Markup between two words is no token, and must not be lost.
+                if (
+                    words in self._lists
+                    and editable[stop - 1]
+                    and "<" not in document.text[slice(*span)]
+                ):
+                    found[span] = self._known(words)
+        yield Proposals(KIND, list(found), list(found.values()), takes_case=True)
 
 
 def _read_lists(path: str) -> dict[str, list[str]]:
     if not Path(path).exists():
         raise UsageError(f"--synonyms {path} is no file; give natural, wordnet or a JSONL file")
     lists: dict[str, set[str]] = {}
-    phrases = 0
     for line, row, _ in read_jsonl(path):
         word, synonyms = (row.get("word"), row.get("synonyms")) if isinstance(row, dict) else (0, 0)
         if not isinstance(synonyms, list) or not all(isinstance(w, str) for w in [word, *synonyms]):
@@ -62,17 +84,14 @@ def _read_lists(path: str) -> dict[str, list[str]]:
                 f'{path}, line {line}: {cause}; write {{"word": "good", "synonyms": ["fine"]}}'
             )
         key = fold(str(word).strip())
-        usable = [synonym.strip() for synonym in synonyms if is_one_word(synonym.strip())]
-        phrases += len(synonyms) - len(usable)
+        usable = filter(None, map(str.strip, synonyms))
         lists.setdefault(key, set()).update(s for s in usable if fold(s) != key)
     if not any(lists.values()):
-        raise UsageError(f"{path} lists no one-word synonyms; fill it, or use --synonyms natural")
-    if phrases:
-        note(f"{path}: {phrases} synonyms are not one word, and are left out")
+        raise UsageError(f"{path} lists no synonyms; fill it, or use --synonyms natural")
     return {word: sorted(lists[word]) for word in sorted(lists)}
 
 
-def load_synonyms(source: str, vocabulary: Container[str] | None) -> Synonyms:
+def load_synonyms(source: str, vocabulary: Container[str] | None) -> Source:
     """Only words in the victim's vocabulary are offered, where it has one."""
     if source == "natural":
         from textadv.edits.natural import NaturalSynonyms
@@ -80,7 +99,5 @@ def load_synonyms(source: str, vocabulary: Container[str] | None) -> Synonyms:
         return NaturalSynonyms(vocabulary)
     if source == "wordnet":
         wordnet_synonyms("")  # Fetch it now, and fail now.
-        return ListedSynonyms("wordnet", wordnet_synonyms, vocabulary)
-    lists = _read_lists(source)
-    name = f"file@{fingerprint(to_json(lists))}"
-    return ListedSynonyms(name, lambda word: lists.get(word, ()), vocabulary)
+        return WordNetSynonyms(vocabulary)
+    return ListedSynonyms(_read_lists(source), vocabulary)

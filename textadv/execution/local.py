@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from textadv.errors import RowError
 from textadv.execution.ordered import in_order
-from textadv.execution.tasks import RowFilter
+from textadv.execution.task import RowFilter
 from textadv.streams.records import Row, error_row
 
 ROWS_ON_A_GPU = 16

@@ -16,7 +16,8 @@ from textadv.errors import TextadvError, UsageError, one_line
 from textadv.execution import worker
 from textadv.execution.local import filter_here
 from textadv.execution.ordered import in_order
-from textadv.execution.tasks import Task
+from textadv.execution.task import Task
+from textadv.execution.warnings import with_warnings
 from textadv.options import WorkerOptions
 from textadv.streams.records import Row, error_row
 from textadv.victims.loader import load_victim
@@ -33,16 +34,22 @@ class Running(NamedTuple):
     filter: Callable[[Iterable[Row]], Iterator[Row]]
 
 
+def here(task: Task, victim: Victim) -> Running:
+    row_filter = task.build(victim)
+    return Running(
+        row_filter.signature, lambda rows: with_warnings(filter_here(row_filter, rows), task.key)
+    )
+
+
 @contextmanager
 def start(task: Task, options: WorkerOptions, victim: Victim | None = None) -> Iterator[Running]:
     """`victim` is the task's model, if this process has it loaded already."""
     if options.jobs == 1 and options.cluster is None:
-        row_filter = task.build(victim or load_victim(task.model))
-        yield Running(row_filter.signature, lambda rows: filter_here(row_filter, rows))
+        yield here(task, victim or load_victim(task.model))
         return
     pool = _Cluster(task, options.cluster) if options.cluster else _Processes(task, options.jobs)
     try:
-        yield Running(pool.sign(), pool.filter)
+        yield Running(pool.sign(), lambda rows: with_warnings(pool.filter(rows), task.key))
     finally:
         pool.close()
 

@@ -11,7 +11,7 @@ from typing import Any
 from textadv import notes
 from textadv.errors import UsageError
 from textadv.execution.local import filter_here
-from textadv.execution.tasks import RowFilter, Task
+from textadv.execution.task import RowFilter, Task
 from textadv.streams.records import Row
 from textadv.victims.loader import is_function, load_victim
 

@@ -1,1 +1,1 @@
-"""Words as spans, edits, synonyms and word counts."""
+"""Words as spans, edits and their pool, and what is known of English words."""

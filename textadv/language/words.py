@@ -46,6 +46,9 @@ _SPLIT_CLITIC = re.compile(
 _SPLIT_SIGNS = (" '", " ’", " n'", " n’", " N'", " N’")
 # Latin-1 and the common punctuation marks, less the few on which the two engines below disagree.
 _READ_ALIKE = re.compile(r"[\x00-\x1b\x20-\xb1\xb4-\xb8\xba\xbb\xbf-\xff\u2010-\u2027€™]*+")
+# What can hold the parts of a number, an abbreviation or an address together; and open markup.
+_GLUE = re.compile(r"[.,:/@+](?<=\w.)(?://)?(?=\w)|<(?!br ?/>)/?(?=\w)|&#?(?=\w)")
+_NEVER_GLUES = re.compile(r"(?!(?:com|org|net|edu|gov|www|https?)\b)[a-z]{2,}(?:-[a-z]+)*", re.I)
 
 Span = tuple[int, int]
 
@@ -98,10 +101,21 @@ def count_words(text: str) -> int:
     return len(_matches(text))
 
 
+@functools.lru_cache(maxsize=30_000)
 def is_one_word(text: str) -> bool:
     """Whether this could take a word's place and still be one word."""
     match = _pattern_for(text).match(text + ".")
     return bool(match and match.end() == len(text) and match.lastindex in (1, 2))
+
+
+def glued_offsets(text: str) -> list[int]:
+    """A character of each word that could join a neighbour if it were spelt otherwise: one/two."""
+    return [sign.start() + side for sign in _GLUE.finditer(text) for side in (-1, len(sign[0]))]
+
+
+def never_glues(word: str) -> bool:
+    """Whether this word stays a token of its own beside such a neighbour."""
+    return bool(_NEVER_GLUES.fullmatch(word))
 
 
 def match_case(word: str, model: str) -> str:

@@ -118,7 +118,7 @@ def _attacked(
     victim: Victim, documents: Sequence[Document], seed: int
 ) -> tuple[list[Document], list[Document]]:
     """The originals that were broken, and what they became. No label is needed."""
-    is_cheap = victim.probe(documents[0]).swaps_are_cheap
+    is_cheap = Signals(victim, documents[0], None).probe.moves_are_cheap
     most = _TUNING_ROWS_CHEAP if is_cheap else _TUNING_ROWS_DEAR
     chosen = random.Random(seed).sample(list(documents), min(most, len(documents)))
     attackers = itertools.cycle([Attacker(victim, options) for options in _TUNING_ATTACKS])

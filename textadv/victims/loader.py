@@ -1,25 +1,23 @@
 """The one model loader. It imports torch or transformers only for a model that needs them."""
 
-import re
 from pathlib import Path
 
 from textadv.errors import UsageError
 from textadv.options import ModelOptions, comma_list
+from textadv.resolver import imported, is_reference
 from textadv.victims.victim import Victim
-
-_FUNCTION = re.compile(r"(.+\.py|[\w.]+):([^\W\d][\w.]*)")
 
 
 def is_function(options: ModelOptions) -> bool:
-    return bool(_FUNCTION.fullmatch(options.spec)) and not Path(options.spec).exists()
+    return is_reference(options.spec) and not Path(options.spec).exists()
 
 
 def load_victim(options: ModelOptions) -> Victim:
     spec = options.spec
     if is_function(options):
-        from textadv.victims.external.function import FunctionVictim, import_function
+        from textadv.victims.external.function import FunctionVictim
 
-        return configured(FunctionVictim(import_function(*spec.rsplit(":", 1))), options)
+        return configured(FunctionVictim(imported(spec, "-m")), options)
     return configured(_load_neural(spec, options), options)
 
 

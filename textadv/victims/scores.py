@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textadv.language.pool import Indices
+
 Floats = NDArray[np.floating[Any]]
-Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,14 @@ class Scores:
     vectors: Floats
     logits: Floats
 
-    def __getitem__(self, rows: slice | Sequence[int] | Positions) -> "Scores":
+    def __getitem__(self, rows: slice | Sequence[int] | Indices) -> "Scores":
         return Scores(self.vectors[rows], self.logits[rows])
 
     def __len__(self) -> int:
         return len(self.logits)
+
+    def copy(self) -> "Scores":
+        return Scores(self.vectors.copy(), self.logits.copy())
 
     @staticmethod
     def joined(parts: Sequence["Scores"]) -> "Scores":
@@ -39,6 +43,9 @@ class LinearHead:
     weight: Floats
     bias: Floats
 
+    def __post_init__(self) -> None:
+        self.weight.flags.writeable = self.bias.flags.writeable = False  # Methods share it.
+
     @staticmethod
     def identity(classes: int) -> "LinearHead":
         """For a victim whose text vector is its logits."""
@@ -51,7 +58,7 @@ class LinearHead:
         return self.weight
 
 
-def ranks(values: NDArray[Any]) -> Positions:
+def ranks(values: NDArray[Any]) -> Indices:
     """0 for the largest value. Ties go to the first."""
     return np.argsort(np.argsort(-values, kind="stable"))
 

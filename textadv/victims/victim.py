@@ -1,70 +1,22 @@
-"""The two things that attacks and detectors see: a victim, and its probe on one document."""
+"""What every victim offers, and the plain probe, which needs no more than that."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Container, Sequence
+from typing import Any, TypeVar
 
-from textadv.language.document import Document, Swaps
+from textadv.language.document import Document
+from textadv.language.edit import edited_spans, edited_text
+from textadv.language.pool import Indices, Pool, State
+from textadv.language.words import Span
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
-from textadv.victims.scores import Floats, LinearHead, Positions, Scores
+from textadv.victims.probe import Meter, Probe
+from textadv.victims.scores import LinearHead, Scores
+
+Item = TypeVar("Item")
 
 _SPARE_WORDS = 200
-
-
-class Probe(ABC):
-    """Scores candidate edits of one document, on top of the swaps committed so far."""
-
-    # Whether scoring every swap of a text costs about as little as scoring the text.
-    swaps_are_cheap = False
-    has_gradient = False
-
-    def __init__(self, document: Document, length: int, current: Scores) -> None:
-        self.document = document
-        self.length = length  # The words within the model's limit.
-        self.current = current
-        self.committed: dict[int, str] = {}
-        self.queries = 1
-
-    @property
-    def shortlist_widths(self) -> tuple[int, int]:
-        """Where swaps are dear: how many to score at first, and how many in the hope of better."""
-        return 16, 64
-
-    @abstractmethod
-    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        """Each word in its position, one at a time. The original word undoes a swap."""
-
-    @abstractmethod
-    def blanks(self, positions: Positions) -> Scores:
-        """Each position made unknown, one at a time."""
-
-    @abstractmethod
-    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
-        """The original document under each set of swaps."""
-
-    @abstractmethod
-    def move_to(self, swaps: Swaps) -> None:
-        """Make these the committed swaps. It costs at most one query."""
-
-    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
-        """Those of `swaps`, but good enough only to rank them, if that is much faster."""
-        return self.swaps(positions, words).logits
-
-    def guesses(
-        self, positions: Positions, words: Sequence[str], weights: Floats, spare_queries: float
-    ) -> Floats:
-        """Higher for a swap that should raise `weights @ logits` more.
-
-        Its gradient counts as two queries, and it may use spare ones besides.
-        """
-        raise NotImplementedError
-
-    def with_swap(self, position: int, word: str) -> dict[int, str]:
-        swaps = {**self.committed, position: word}
-        if word == self.document.words[position]:
-            del swaps[position]
-        return swaps
+_CHARACTERS_AT_ONCE = 8_000_000  # Of candidate texts, so that memory stays linear in the text.
 
 
 class Victim(ABC):
@@ -84,8 +36,8 @@ class Victim(ABC):
         """Each document as the model takes it: sized, and hashable."""
 
     @abstractmethod
-    def encode_blanked(self, document: Document, positions: Positions) -> list[Any]:
-        """The document with each of these words unknown, or deleted if the model has no such."""
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[Any]:
+        """The document with each of these unknown, or deleted if the model has no such word."""
 
     @abstractmethod
     def run(self, batch: Sequence[Any]) -> Scores:
@@ -100,47 +52,59 @@ class Victim(ABC):
     def score(self, documents: Sequence[Document]) -> Scores:
         return self.score_encoded(self.encode(documents))
 
-    def probe(self, document: Document) -> Probe:
-        return PlainProbe(self, document)
+    def probe(self, pool: Pool, meter: Meter) -> Probe:
+        return PlainProbe(self, pool, meter)
 
 
 class PlainProbe(Probe):
     """Runs the model again on each candidate, and never twice on one. It serves any victim."""
 
-    def __init__(self, victim: Victim, document: Document) -> None:
-        self._victim = victim
-        (encoded,) = victim.encode([document])
-        super().__init__(document, victim.visible_words(document), victim.score_encoded([encoded]))
-        self._seen = {encoded: self.current}
+    def __init__(self, victim: Victim, pool: Pool, meter: Meter) -> None:
+        super().__init__(pool, meter)
+        self._victim, spans = victim, self.document.spans
+        self.length = victim.visible_words(self.document)
         # Shorter words let the model read a little further; what lies far beyond is never read.
-        reach = 2 * self.length + _SPARE_WORDS
-        is_long = reach < len(document.spans)
-        self._near = (
-            document.with_text(document.text[: document.spans[reach][0]]) if is_long else document
-        )
+        far = 2 * self.length + _SPARE_WORDS
+        self._reach = spans[far][0] if far < len(spans) else len(self.document.text)
+        self._seen: dict[int, Scores] = {}  # By the encoded text's hash.
+        self.current = self._score([self.document], victim.encode)
 
     def _score(
-        self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: dict[Any, Scores]
+        self,
+        items: Sequence[Item],
+        encode: Callable[[Sequence[Item]], list[Any]],
     ) -> Scores:
-        if new := [text for text in dict.fromkeys(texts) if text not in seen]:
-            scores = run(new)
-            seen.update((text, scores[row : row + 1]) for row, text in enumerate(new))
-            self.queries += len(new)
-        return Scores.joined([seen[text] for text in texts])
+        keys: list[int] = []
+        size = max(1, _CHARACTERS_AT_ONCE // (1 + self._reach))
+        for start in range(0, len(items), size):
+            texts = encode(items[start : start + size])
+            keys += map(hash, texts)
+            self._run_unseen(texts, self._victim.score_encoded, self._seen)
+        return Scores.joined([self._seen[key] for key in keys])
 
-    def _encoded(self, sets: Iterable[Swaps]) -> list[Any]:
-        return self._victim.encode([self._near.edited(swaps) for swaps in sets])
+    def _run_unseen(
+        self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: dict[int, Scores]
+    ) -> None:
+        if new := {key: text for text in texts if (key := hash(text)) not in seen}:
+            self.meter.spend(len(new))
+            scores = run(list(new.values()))
+            seen.update((key, scores[row : row + 1]) for row, key in enumerate(new))
 
-    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        return self.edit_sets(list(map(self.with_swap, positions.tolist(), words)))
+    def _edited(self, state: State) -> Document:
+        edits = self.pool.edits(state)
+        near = self.document.text[: self._reach + sum([len(edit.old) for edit in edits])]
+        return self.document.with_text(edited_text(near, edits))
 
-    def blanks(self, positions: Positions) -> Scores:
-        texts = self._victim.encode_blanked(self._near.edited(self.committed), positions)
-        return self._score(texts, self._victim.score_encoded, self._seen)
+    def _encoded(self, states: Sequence[State]) -> list[Any]:
+        return self._victim.encode(list(map(self._edited, states)))
 
-    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
-        return self._score(self._encoded(sets), self._victim.score_encoded, self._seen)
+    def states(self, states: Sequence[State]) -> Scores:
+        return self._score(states, self._encoded)
 
-    def move_to(self, swaps: Swaps) -> None:
-        self.current = self.edit_sets([swaps])
-        self.committed = dict(swaps)
+    def blanks(self, positions: Indices) -> Scores:
+        edited, words = self._edited(self.state), self.document.spans
+        spans = edited_spans([words[p] for p in positions.tolist()], self.pool.edits(self.state))
+        return self._score(spans, lambda some: self._victim.encode_blanked(edited, some))
+
+    def move_to(self, state: State) -> None:
+        self.current, self.state = self.states([state]), state

@@ -7,19 +7,21 @@ from textadv.victims.scores import Floats, probabilities
 
 
 def pwws(search: Search) -> None:
-    positions, words = search.every_swap()
-    if not words or not search.may_edit():
+    edits = search.candidates
+    if not len(edits) or not search.may_edit():
         return
-    spots, starts = np.unique(positions, return_index=True)
+    sites = search.sites_of(edits)
+    filled, starts, counts = np.unique(sites, return_index=True, return_counts=True)
     now = _standing(search, search.logits)
-    saliency = now - _standing(search, search.blanks(spots).logits)
-    drops = now - _standing(search, search.swaps(positions, words).logits)
-    best_swaps = np.lexsort((-drops, positions))[starts]
-    order = np.argsort(-probabilities(saliency) * drops[best_swaps], kind="stable")
-    for swap in best_swaps[order]:
+    saliency = now - _standing(search, search.blanks(search.site_positions[filled]))
+    drops = now - _standing(search, search.moves(edits).logits)
+    best_first = np.lexsort((-drops, sites))
+    for site in np.argsort(-probabilities(saliency) * drops[best_first[starts]], kind="stable"):
         if search.is_met or not search.may_edit():
             return
-        search.commit(int(positions[swap]), words[swap])
+        for edit in edits[best_first[starts[site] : starts[site] + counts[site]]]:
+            if search.commit(edit):
+                break
 
 
 def _standing(search: Search, logits: Floats) -> Floats:

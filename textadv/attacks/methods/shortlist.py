@@ -1,14 +1,16 @@
-"""Which swaps to score at each step, when scoring them all is too dear."""
+"""Which moves `steepest` scores at each step, when scoring them all is too dear."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textadv.attacks.search import Search
-from textadv.victims.scores import Floats, Positions, ranks
+from textadv.language.pool import Indices, Mask
+from textadv.victims.scores import Floats, ranks
 
 LEAST_PROGRESS = 1e-4  # In logits.
-# A guess may miss the best swap, so the list widens until one covers this share of the margin,
-# or the probe's wider width is reached. With no progress to speak of, it widens to the end.
+# By the kind of guide: how many moves to score at first, and how many in the hope of better.
+_WIDTHS = {None: (16, 64), "gradient": (4, 16), "step": (12, 12), "patching": (4, 4)}
+# A guess may miss the best move, so the list widens until one covers this share of the margin,
+# or the wider width is reached. With no progress to speak of, it widens to the end.
 _GOOD_SHARE = 0.5
 _SLIGHT_SHARE = 0.01
 
@@ -16,25 +18,23 @@ _SLIGHT_SHARE = 0.01
 class Shortlist:
     def __init__(self, search: Search) -> None:
         self._search = search
-        self.positions, self.words = search.every_swap()
+        self.edits = search.candidates
         self._last_scored: dict[int, Floats] = {}
 
-    def progress(self, rival: int, allowed: NDArray[np.bool_]) -> Floats:
-        """How far each swap would lower the margin; -inf for those that were not scored."""
-        search = self._search
+    def progress(self, rival: int, allowed: Mask) -> Floats:
+        """How far each edit would lower the margin; -inf for those that were not scored."""
+        search, edits = self._search, self.edits
         margin = float(search.goal.margins(search.logits, rival))
-        if search.swaps_are_cheap and allowed.all() and len(self.words) < search.queries_left:
-            logits = search.rough_logits(self.positions, self.words)
-            return margin - search.goal.margins(logits, rival)
-        progress = np.full(len(self.words), -np.inf)
-        last = self._last_scored.setdefault(rival, np.full(len(self.words), np.nan))
+        if search.moves_are_cheap and allowed.all() and len(edits) < search.queries_left:
+            return margin - search.goal.margins(search.rough_moves(edits), rival)
+        progress = np.full(len(edits), -np.inf)
+        last = self._last_scored.setdefault(rival, np.full(len(edits), np.nan))
         waiting, width = self._queue(rival, np.flatnonzero(allowed), last)
-        scored, (_, patience) = 0, search.shortlist_widths
+        scored, (_, patience) = 0, _WIDTHS[search.guide_kind]
         while scored < len(waiting):
             width = max(1, int(min(width, search.queries_left - 2)))
             chosen = np.sort(waiting[scored : scored + width])
-            words = [self.words[index] for index in chosen]
-            logits = search.rough_logits(self.positions[chosen], words)
+            logits = search.rough_moves(edits[chosen])
             last[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
             scored, best = scored + width, progress.max()
             width = scored
@@ -43,16 +43,16 @@ class Shortlist:
                 break
         return progress
 
-    def _queue(self, rival: int, swaps: Positions, last: Floats) -> tuple[Positions, int]:
-        """The swaps in the order to try them, and how many to try at first."""
-        search, earlier = self._search, last[swaps]
-        width, _ = search.shortlist_widths
-        if search.swaps_are_cheap or len(swaps) <= width:
-            return swaps, len(swaps)
-        if not search.has_gradient:  # Score each once; after that, earlier scores are the guide.
+    def _queue(self, rival: int, moves: Indices, last: Floats) -> tuple[Indices, int]:
+        """The moves in the order to try them, and how many to try at first."""
+        search, earlier = self._search, last[moves]
+        width, _ = _WIDTHS[search.guide_kind]
+        if search.moves_are_cheap or len(moves) <= width:
+            return moves, len(moves)
+        if not search.guide_kind:  # Score each once; after that, earlier scores are the guide.
             order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
-            return swaps[order], max(width, int(np.isnan(earlier).sum()))
-        # In turn: the gradient's next best guess, and the next best of the earlier real scores.
-        by_gradient = ranks(search.guesses(self.positions, self.words, rival)[swaps])
-        by_earlier = np.where(earlier > 0, ranks(np.nan_to_num(earlier)), len(swaps))
-        return swaps[np.argsort(np.minimum(by_gradient, by_earlier), kind="stable")], width
+            return moves[order], max(width, int(np.isnan(earlier).sum()))
+        # In turn: the guide's next best guess, and the next best of the earlier real scores.
+        by_guide = ranks(search.guesses(self.edits, rival)[moves])
+        by_earlier = np.where(earlier > 0, ranks(np.nan_to_num(earlier)), len(moves))
+        return moves[np.argsort(np.minimum(by_guide, by_earlier), kind="stable")], width

@@ -1,23 +1,26 @@
-"""Score every swap by its progress toward a boundary, take the best, then undo what is needless."""
+"""Score every edit by its progress toward a boundary, take the best, then undo what is needless."""
 
 import numpy as np
 
 from textadv.attacks.methods.deepfool import distances
 from textadv.attacks.methods.shortlist import LEAST_PROGRESS, Shortlist
-from textadv.attacks.search import CLEARANCE, Search, first_best
+from textadv.attacks.search import Search, first_best
+from textadv.attacks.trail import CLEARANCE
+from textadv.language.pool import Mask
+from textadv.victims.scores import Floats
 
 _MOST_RIVALS = 4
+_FREE_SHARE = 0.02  # Of the margin: the least progress for which a free move comes first.
 
 
 def steepest(search: Search) -> None:
-    search.revises = True
     shortlist = Shortlist(search)
-    if not shortlist.words:
+    if not len(shortlist.edits):
         return
-    goal, head, start = search.goal, search.victim.head, search.vector
-    rivals, in_place = goal.rivals, dict(search.committed)
+    goal, in_place = search.goal, search.state
+    rivals = list(goal.rivals)
     if len(rivals) > 1:
-        rivals = sorted(rivals, key=distances(head, start, goal.gold).__getitem__)
+        rivals.sort(key=distances(search.head, search.vector, goal.gold).__getitem__)
     for rival in rivals[:_MOST_RIVALS]:
         if search.best is not None and len(search.best) == 1:
             return
@@ -28,36 +31,40 @@ def steepest(search: Search) -> None:
 
 
 def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
-    positions, words = shortlist.positions, shortlist.words
+    is_vetoed = np.zeros(len(shortlist.edits), bool)
     while not search.is_met:
-        margin = float(search.goal.margins(search.logits, rival))
-        is_edited = search.is_edited(positions)
+        margin, before = float(search.goal.margins(search.logits, rival)), search.state
+        is_free = search.displaces(shortlist.edits)
         # Only a path with fewer edits than the best so far is worth going on with.
-        is_shorter = search.best is None or len(search.committed) + 1 < len(search.best)
+        is_shorter = search.best is None or len(before) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()
-        progress = shortlist.progress(rival, is_edited | may_add)
-        # Another synonym for a word that is already swapped costs no edit, so it comes first.
-        free = np.where(is_edited, progress, -np.inf)
-        swap = first_best(free if free.max() > max(LEAST_PROGRESS, 0.02 * margin) else progress)
-        if progress[swap] <= LEAST_PROGRESS:
+        progress = shortlist.progress(rival, (is_free | may_add) & ~is_vetoed)
+        if (move := _best_move(progress, is_free, margin)) is None:
             return
-        before = dict(search.committed)
-        search.commit(int(positions[swap]), words[swap])
+        while move is not None and not search.commit(shortlist.edits[move]):
+            is_vetoed[move], progress[move] = True, -np.inf
+            move = _best_move(progress, is_free, margin)
         if search.goal.margins(search.logits, rival) >= margin:  # A rough score was wrong.
             search.move_to(before)
 
 
+def _best_move(progress: Floats, is_free: Mask, margin: float) -> int | None:
+    """Another word for one that is already edited costs no edit, so it comes first."""
+    free = np.where(is_free, progress, -np.inf)
+    move = first_best(free if free.max() > max(LEAST_PROGRESS, _FREE_SHARE * margin) else progress)
+    return move if progress[move] > LEAST_PROGRESS else None
+
+
 def undo_needless(search: Search) -> None:
-    """Give words back, the least useful first, for as long as the goal stays met."""
-    goal, original = search.goal, search.document.words
-    while len(search.committed) > 1:
-        positions = np.array(list(search.committed))
-        logits = search.rough_logits(positions, [original[position] for position in positions])
-        margins = np.min([goal.margins(logits, rival) for rival in goal.rivals], axis=0)
-        if margins.min() >= -2 * CLEARANCE:
+    """Take edits back, the least useful first, for as long as the goal stays met."""
+    while len(before := search.state) > 1:
+        margins = search.goal.nearest_margins(search.undos(rough=True))
+        while margins.min() < -2 * CLEARANCE:
+            if search.undo(before[needless := first_best(-margins)]):
+                break
+            margins[needless] = np.inf
+        else:
             return
-        position, before = int(positions[first_best(-margins)]), dict(search.committed)
-        search.commit(position, original[position])
         if not search.is_met:  # A rough score was wrong.
             search.move_to(before)
             return

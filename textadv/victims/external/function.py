@@ -1,22 +1,19 @@
 """A victim given as a Python function from a list of texts to class probabilities."""
 
-import functools
-import importlib
-import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textadv.errors import RowError, UsageError, one_line
 from textadv.language.document import Document
+from textadv.language.words import Span
 from textadv.signature import fingerprint
 from textadv.victims.batching import is_out_of_memory
 from textadv.victims.classes import ClassNames
-from textadv.victims.scores import Floats, LinearHead, Positions, Scores
+from textadv.victims.scores import Floats, LinearHead, Scores
 from textadv.victims.victim import Victim
 
 # A function's weights cannot be seen, so its answers on these stand for them.
@@ -29,31 +26,6 @@ _SAMPLE_TEXTS = [
 ]
 _SMALLEST_PROBABILITY = 1e-30
 _WANTED = "return one list of class probabilities a text, as predict_proba does"
-
-
-def import_function(source: str, name: str) -> Any:
-    is_file = source.endswith(".py")
-    if is_file and not Path(source).is_file():
-        raise UsageError(f"no such file: {source}; check the path in -m FILE.py:NAME")
-    # As when Python runs a script: the file's neighbours can be imported.
-    sys.path.insert(0, str(Path(source).resolve().parent if is_file else Path.cwd()))
-    try:
-        with redirect_stdout(sys.stderr):
-            spec = is_file and importlib.util.spec_from_file_location("_textadv_victim", source)
-            if spec and spec.loader:
-                module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-                spec.loader.exec_module(module)
-            else:
-                module = importlib.import_module(source)
-    except Exception as error:
-        raise UsageError(
-            f"importing {source} failed with {type(error).__name__}: {one_line(error)}; "
-            "check that Python itself can run it"
-        ) from None
-    try:
-        return functools.reduce(getattr, name.split("."), module)
-    except AttributeError:
-        raise UsageError(f"{source} has no {name}; check the name after the colon") from None
 
 
 class FunctionVictim(Victim):
@@ -79,8 +51,8 @@ class FunctionVictim(Victim):
         halves = ((document.before, document.text, document.after) for document in documents)
         return [" ".join(half for half in pair if half is not None) for pair in halves]
 
-    def encode_blanked(self, document: Document, positions: Positions) -> list[str]:
-        return self.encode([document.without(position) for position in positions.tolist()])
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[str]:
+        return self.encode(list(map(document.without, spans)))
 
     def run(self, batch: Sequence[str]) -> Scores:
         answers = self._probabilities(batch, len(self.classes))

@@ -37,6 +37,30 @@ def _chunks(patches: Sequence[Patch]) -> Iterator[list[int]]:
         yield chunk
 
 
+class _Layout(NamedTuple):
+    """How a chunk's new pieces stand to the text's. All pieces are the text's, then the new."""
+
+    stays: Tensor  # Patch by text piece: whether the patch leaves it.
+    visible: Tensor  # New piece by any piece: what it may attend to.
+    changed: Tensor  # The indices of the pieces that some patch takes away or brings.
+    signs: Tensor  # Patch by changed piece: -1 if it takes it away, 1 if it brings it.
+
+
+def _layout(patches: Sequence[Patch], length: int, device: torch.device) -> _Layout:
+    indices = torch.arange(length, device=device)
+    edges = torch.tensor([(patch.old.start, patch.old.stop) for patch in patches], device=device)
+    stays = (indices < edges[:, :1]) | (indices >= edges[:, 1:])
+    gone = (~stays).any(0).nonzero()[:, 0]
+    owner = torch.repeat_interleave(torch.tensor([len(p.new) for p in patches], device=device))
+    owns = owner == torch.arange(len(patches), device=device)[:, None]
+    return _Layout(
+        stays,
+        visible=torch.cat([stays[owner], owns[owner]], 1),
+        changed=torch.cat([gone, length + torch.arange(len(owner), device=device)]),
+        signs=torch.cat([-(~stays[:, gone]).float(), owns.float()], 1),
+    )
+
+
 class _Attending(TorchFunctionMode):
     """In this thread, a model's attention goes to another function."""
 
@@ -65,11 +89,15 @@ class _Layer:
         self._log_total = (key.float() @ self._query).logsumexp(1, keepdim=True)
         self._worth_now = (gradient.float() * output.float()).sum(2)[:, None]
 
-    def read(self, key: Tensor, value: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        """By owner and reader: the attention that these pieces draw, and that times their worth."""
-        drawn = (key.float() @ self._query).sub_(self._log_total).clamp_(max=30).exp_()
-        worth = (value.float() @ self._gradient).sub_(self._worth_now).mul_(drawn)
-        return owners @ drawn, owners @ worth
+    def effects(self, keys: Tensor, values: Tensor, layout: _Layout) -> Tensor:
+        """By patch: the worth of the change in what the pieces that stay read at this layer."""
+        key, value = keys[:, layout.changed].float(), values[:, layout.changed].float()
+        # By head, changed piece and reader: the attention that it draws, and that times its worth.
+        drawn = (key @ self._query).sub_(self._log_total).clamp_(max=30).exp_()
+        worth = (value @ self._gradient).sub_(self._worth_now).mul_(drawn)
+        # By head, patch and reader, with each reader's attention made to add up to 1 again.
+        total = (layout.signs @ drawn).add_(1).clamp_(min=1e-6)
+        return ((layout.signs @ worth).div_(total).sum(0) * layout.stays).sum(1)
 
 
 class Trace:
@@ -118,29 +146,18 @@ class Trace:
     def _effects(
         self, patches: Sequence[Patch], run: Callable[[Sequence[Patch]], object]
     ) -> Tensor:
-        device = self.gradient.device
-        indices = torch.arange(len(self.gradient), device=device)
-        edges = torch.tensor([(p.old.start, p.old.stop) for p in patches], device=device)
-        stays = (indices < edges[:, :1]) | (indices >= edges[:, 1:])
-        gone = (~stays).any(0).nonzero()[:, 0]
-        lengths = torch.tensor([len(patch.new) for patch in patches], device=device)
-        owner = torch.repeat_interleave(lengths)
-        owns = owner == torch.arange(len(patches), device=device)[:, None]
-        visible = torch.cat([stays[owner], owns[owner]], 1)
-        signs = torch.cat([-(~stays[:, gone]).float(), owns.float()], 1)
-        effects = signs.new_zeros(len(patches))
+        layout = _layout(patches, len(self.gradient), self.gradient.device)
+        effects = layout.signs.new_zeros(len(patches))
         layers = iter(self._layers)
 
         def attend(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
             layer = next(layers)
             keys, values = torch.cat([layer.key, key[0]], 1), torch.cat([layer.value, value[0]], 1)
-            changed = torch.cat([gone, torch.arange(len(indices), keys.shape[1], device=device)])
-            drawn, worth = layer.read(keys[:, changed], values[:, changed], signs)
-            effects.add_((worth.div_(drawn.add_(1).clamp_(min=1e-6)).sum(0) * stays).sum(1))
+            effects.add_(layer.effects(keys, values, layout))
             if layer is self._layers[-1]:
                 raise _LastLayerReachedError
             return scaled_dot_product_attention(
-                query, keys[None], values[None], visible, scale=options.get("scale")
+                query, keys[None], values[None], layout.visible, scale=options.get("scale")
             )
 
         with contextlib.suppress(_LastLayerReachedError), _Attending(attend):

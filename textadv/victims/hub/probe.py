@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textadv.language.document import Document
+from textadv.language.edit import edited_spans
+from textadv.language.pool import Indices, Pool, State
 from textadv.victims.hub.patching import Patch
-from textadv.victims.hub.pretrained import Pieces
+from textadv.victims.hub.pretrained import Aligned, Pieces
 from textadv.victims.neural import to_numpy
-from textadv.victims.scores import Floats, Positions, Scores, ranks
+from textadv.victims.probe import Guide, GuideKind, Meter
+from textadv.victims.scores import Floats, Scores, ranks
 from textadv.victims.victim import PlainProbe
 
 if TYPE_CHECKING:
@@ -25,57 +27,74 @@ _LEAST_PIECES = 128  # A short text gets more: so few cost little beside the gra
 _PATCHING_SHARE = 0.2  # Of the queries that are left, at most.
 
 
-class TransformerProbe(PlainProbe):
-    has_gradient = True
+class TransformerProbe(PlainProbe, Guide):
     _victim: "TransformerVictim"
 
-    def __init__(self, victim: "TransformerVictim", document: Document) -> None:
-        super().__init__(victim, document)
-        self._roughly_seen: dict[Pieces, Scores] = {}
-        self._effects: dict[bytes, dict[tuple[int, str], float]] = {}  # By weights, then by swap.
+    def __init__(self, victim: "TransformerVictim", pool: Pool, meter: Meter) -> None:
+        super().__init__(victim, pool, meter)
+        self._roughly_seen: dict[int, Scores] = {}
+        self._effects: dict[bytes, dict[int, float]] = {}  # By weights, then by edit.
 
     @property
-    def shortlist_widths(self) -> tuple[int, int]:
-        return (4, 4) if any(self._effects.values()) else (4, 16)
+    def guide_kind(self) -> GuideKind:
+        return "patching" if any(self._effects.values()) else "gradient"
 
-    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
+    def rough_states(self, states: Sequence[State]) -> Floats:
         if not self._victim.rough_type:
-            return super().rough_logits(positions, words)
-        texts = self._encoded(map(self.with_swap, positions.tolist(), words))
-        for text in self._seen.keys() & texts:
-            self._roughly_seen[text] = Scores(self._seen[text].logits, self._seen[text].logits)
-        return self._score(texts, self._victim.score_roughly, self._roughly_seen).logits
+            return super().rough_states(states)
+        texts, seen = self._encoded(states), self._roughly_seen
+        keys = list(map(hash, texts))
+        seen |= {key: self._seen[key] for key in self._seen.keys() & keys}
+        self._run_unseen(texts, self._victim.score_roughly, seen)
+        return np.concatenate([seen[key].logits for key in keys])
 
-    def guesses(
-        self, positions: Positions, words: Sequence[str], weights: Floats, spare_queries: float
-    ) -> Floats:
-        victim, edited = self._victim, self._near.edited(self.committed)
-        aligned = victim.tokeniser.align(edited)
-        trace = victim.trace(aligned.pieces, weights)
-        self.queries += 2
-        old = {p: aligned.covering(edited.spans[p]) for p in np.unique(positions).tolist()}
-        swaps = list(zip(positions.tolist(), words, strict=True))
-        patches = [Patch(old[position], victim.word_pieces(word)) for position, word in swaps]
+    def guesses(self, ids: Indices, weights: Floats, spare_queries: float) -> Floats:
+        self.meter.spend(2)
+        victim = self._victim
+        aligned = victim.tokeniser.align(self._edited(self.state))
+        trace, patches = victim.trace(aligned.pieces, weights), self._patches(ids, aligned)
         table = victim.network.get_input_embeddings().weight.detach()
         guesses = _by_embeddings(table, trace.gradient, aligned.pieces, patches)
         if not (trace.can_patch and victim.can_patch):  # Some models mask only a long text.
             return guesses
         known = self._effects.setdefault(weights.tobytes(), {})
-        order = _in_turn(np.array([known.get(swap, np.nan) for swap in swaps]), guesses)
-        length = max(1, len(aligned.pieces))
-        cost = np.cumsum([len(patches[index].new) for index in order]) / length
-        wanted = max(_PATCHED_TEXTS, _LEAST_PIECES / length)
-        if count := int((cost <= min(wanted, spare_queries * _PATCHING_SHARE)).sum()):
+        order = _in_turn(np.array([known.get(id_, np.nan) for id_ in ids.tolist()]), guesses)
+        if count := self._pay_for([patches[i] for i in order], aligned.pieces, spare_queries):
             chosen = np.sort(order[:count])
-            effects = victim.effects(trace, aligned.pieces, [patches[index] for index in chosen])
-            self.queries += math.ceil(cost[count - 1])
-            known.update(zip([swaps[index] for index in chosen], effects.tolist(), strict=True))
-            chosen, helpful = chosen[np.argsort(-effects, kind="stable")], (effects > 0).sum()
-            order = np.concatenate([chosen[:helpful], order[count:], chosen[helpful:]])
+            effects = victim.effects(trace, aligned.pieces, [patches[i] for i in chosen])
+            known.update(zip(ids[chosen].tolist(), effects.tolist(), strict=True))
+            order = _around_the_untried(chosen, effects, order[count:])
         return -np.argsort(order).astype(float)
 
+    def _patches(self, ids: Indices, aligned: Aligned) -> list[Patch]:
+        """Each edit as whole words: the pieces that now stand there, and the new ones."""
+        pool = self.pool
+        widened = list(map(pool.widened, ids.tolist()))
+        spans = list(dict.fromkeys(span for span, _ in widened))
+        now = edited_spans(spans, pool.edits(self.state))
+        old = dict(zip(spans, map(aligned.covering, now), strict=True))
+        return [
+            Patch(old[span], self._victim.word_pieces(pool.new[id_] if pool.is_swap[id_] else new))
+            for id_, (span, new) in zip(ids.tolist(), widened, strict=True)
+        ]
 
-def _in_turn(effects: Floats, guesses: Floats) -> Positions:
+    def _pay_for(self, patches: Sequence[Patch], pieces: Pieces, spare_queries: float) -> int:
+        """How many of the first patches this step affords."""
+        length = max(1, len(pieces))
+        cost = np.cumsum([len(patch.new) for patch in patches]) / length
+        wanted = max(_PATCHED_TEXTS, _LEAST_PIECES / length)
+        count = int((cost <= min(wanted, spare_queries * _PATCHING_SHARE)).sum())
+        self.meter.spend(math.ceil(cost[count - 1]) if count else 0)
+        return count
+
+
+def _around_the_untried(patched: Indices, effects: Floats, untried: Indices) -> Indices:
+    """The helpful patches, best first; then the moves that were not patched; then the harmful."""
+    patched, helpful = patched[np.argsort(-effects, kind="stable")], (effects > 0).sum()
+    return np.concatenate([patched[:helpful], untried, patched[helpful:]])
+
+
+def _in_turn(effects: Floats, guesses: Floats) -> Indices:
     """The best swap by an earlier step's effects, the best guess among the others, and so on."""
     turns, is_new = np.empty(len(effects), int), np.isnan(effects)
     turns[is_new], turns[~is_new] = ranks(guesses[is_new]), ranks(effects[~is_new])

@@ -14,6 +14,8 @@ from torch import Tensor, nn
 
 from textadv.errors import UsageError
 from textadv.language.document import Document
+from textadv.language.pool import Pool
+from textadv.language.words import Span
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
 from textadv.victims.hub.matrices import frozen, rough_type
@@ -27,8 +29,8 @@ from textadv.victims.neural import (
     to_numpy,
     weights_fingerprint,
 )
-from textadv.victims.scores import Floats, LinearHead, Positions, Scores
-from textadv.victims.victim import Probe
+from textadv.victims.probe import Meter, Probe
+from textadv.victims.scores import Floats, LinearHead, Scores
 
 _CHECK_TEXTS = ("Good.", "A longer text, which makes the other one need some padding.")
 
@@ -120,12 +122,12 @@ class TransformerVictim(NeuralVictim):
     def encode(self, documents: Sequence[Document]) -> list[Pieces]:
         return self.tokeniser.encode(documents)
 
-    def encode_blanked(self, document: Document, positions: Positions) -> list[Pieces]:
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[Pieces]:
         unknown = self.tokeniser.original.unk_token_id
         if unknown is None or unknown == self.tokeniser.padding:
-            return self.encode([document.without(position) for position in positions.tolist()])
+            return self.encode(list(map(document.without, spans)))
         aligned = self.tokeniser.align(document)
-        return [aligned.replaced(document.spans[p], [unknown]) for p in positions.tolist()]
+        return [aligned.replaced(span, [unknown]) for span in spans]
 
     def visible_words(self, document: Document) -> int:
         aligned = self.tokeniser.align(document)
@@ -217,8 +219,8 @@ class TransformerVictim(NeuralVictim):
             return False
         return bool(same < 0.1 * other)
 
-    def probe(self, document: Document) -> Probe:
-        return TransformerProbe(self, document)
+    def probe(self, pool: Pool, meter: Meter) -> Probe:
+        return TransformerProbe(self, pool, meter)
 
     def save(self, folder: Path) -> dict[str, Any]:
         self.tokeniser.original.model_max_length = self.tokeniser.limit

@@ -1,16 +1,15 @@
 """The paper's word LSTM: one layer with mean pooling."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
-from textadv.language.document import Document
+from textadv.language.pool import Indices, Pool
 from textadv.victims.neural import to_numpy
-from textadv.victims.scores import Floats, Positions
-from textadv.victims.victim import Probe
+from textadv.victims.probe import Guide, GuideKind, Meter, Probe
+from textadv.victims.scores import Floats
 from textadv.victims.words.model import WordNetwork, WordVictim
-from textadv.victims.words.probe import Ids, WordProbe
+from textadv.victims.words.probe import WordProbe
+from textadv.victims.words.splices import Ids
 
 _STRIDE = 16  # Steps between two looks at which candidates are done.
 _CHUNK = 512
@@ -35,21 +34,20 @@ class LstmVictim(WordVictim):
     network_type = Lstm
     network: Lstm
 
-    def probe(self, document: Document) -> Probe:
-        return LstmProbe(self, document)
+    def probe(self, pool: Pool, meter: Meter) -> Probe:
+        return LstmProbe(self, pool, meter)
 
 
-class LstmProbe(WordProbe):
+class LstmProbe(WordProbe, Guide):
     """Each candidate starts from the cached state before its position; all advance together."""
 
-    has_gradient = True
     _victim: LstmVictim
 
     @property
-    def shortlist_widths(self) -> tuple[int, int]:
-        return 12, 12
+    def guide_kind(self) -> GuideKind:
+        return "step"
 
-    def _tensor(self, values: Ids | Positions) -> Tensor:
+    def _tensor(self, values: Ids | Indices) -> Tensor:
         return torch.from_numpy(values).to(self._victim.device, torch.long)
 
     @torch.no_grad()
@@ -68,8 +66,8 @@ class LstmProbe(WordProbe):
         return to_numpy(states.mean(0))
 
     @torch.no_grad()
-    def _moves(self, starts: Positions, ids: Ids) -> Floats:
-        chunks = torch.split(self._tensor(starts), _CHUNK), torch.split(self._tensor(ids), _CHUNK)
+    def _swapped(self, positions: Indices, ids: Ids) -> Floats:
+        chunks = self._tensor(positions).split(_CHUNK), self._tensor(ids).split(_CHUNK)
         changes = torch.cat(list(map(self._change_in_sum, *chunks)))
         return to_numpy(changes / len(self._ids))
 
@@ -86,7 +84,7 @@ class LstmProbe(WordProbe):
             within = positions.clamp(max=length - 1)
             embedded = nn.functional.embedding(within, self._embedded)
             if first:
-                embedded[: ids.shape[1]], first = network.embedding(ids.T), False
+                embedded[0], first = network.embedding(ids), False
             states, (hidden, cells) = network.lstm(embedded, (hidden[None], cells[None]))
             states -= nn.functional.embedding(within + 1, self._hidden)
             change.index_add_(0, active, states.mul_((positions < length)[:, :, None]).sum(0))
@@ -99,15 +97,13 @@ class LstmProbe(WordProbe):
         return change
 
     @torch.no_grad()
-    def guesses(
-        self, positions: Positions, words: Sequence[str], weights: Floats, spare_queries: float
-    ) -> Floats:
+    def guesses(self, ids: Indices, weights: Floats, spare_queries: float) -> Floats:
         """A word's own step is too far from linear for a gradient: it is taken exactly."""
+        self.meter.spend(2)
         network = self._victim.network
         by_hidden, by_cells = self._state_gradients(weights)
-        self.queries += 2
-        starts = self._tensor(positions + self._offset)
-        moves = network.embedding(self._tensor(self._word_ids(words))) - self._embedded[starts]
+        starts, new = map(self._tensor, self._first_words(ids))
+        moves = network.embedding(new) - self._embedded[starts]
         input_weight, *_ = network.lstm.parameters()
         enter, forget, update, out = self._gates[starts].addmm_(moves, input_weight.T).chunk(4, 1)
         cells = forget.sigmoid() * self._cells[starts] + enter.sigmoid() * update.tanh()
@@ -115,6 +111,15 @@ class LstmProbe(WordProbe):
         before = (self._hidden[1:] * by_hidden + self._cells[1:] * by_cells).sum(1)
         after = (hidden * by_hidden[starts] + cells * by_cells[starts]).sum(1)
         return to_numpy(after - before[starts])
+
+    def _first_words(self, ids: Indices) -> tuple[Indices, Ids]:
+        """For a guess, an edit is a swap of its first word: where that stands, and its new id."""
+        splices = self._splices
+        splices.catch_up()
+        tokens = self.pool.firsts[ids] + self._offset
+        new = splices.ids[ids, tokens - splices.firsts[ids]]  # Past an article that changes too.
+        tokens = splices.shifted(tokens, self._made) if self._is_regular else tokens
+        return tokens.clip(0, len(self._ids) - 1), new
 
     def _state_gradients(self, weights: Floats) -> tuple[Tensor, Tensor]:
         """Of `weights @ logits`, by the hidden and the cell state after each word."""

@@ -1,5 +1,6 @@
 """The paper's word-level victims: embeddings, an encoder that pools them, and one linear head."""
 
+import bisect
 import itertools
 import json
 from abc import abstractmethod
@@ -14,10 +15,9 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from textadv.language.document import Document
-from textadv.language.words import fold, words_of
+from textadv.language.words import Span, fold, words_of
 from textadv.victims.classes import ClassNames
 from textadv.victims.neural import NeuralVictim, head_of, to_numpy, weights_fingerprint
-from textadv.victims.scores import Positions
 
 UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
 HIDDEN_UNITS = 128
@@ -103,10 +103,12 @@ class WordVictim(NeuralVictim):
     def encode(self, documents: Sequence[Document]) -> list[bytes]:
         return [self.encode_words(pair_words(document)) for document in documents]
 
-    def encode_blanked(self, document: Document, positions: Positions) -> list[bytes]:
-        ids = np.frombuffer(self.encode([document])[0], np.int32)
-        blanked = np.tile(ids, (len(positions), 1))
-        blanked[np.arange(len(positions)), positions + self.offset(document)] = UNKNOWN
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[bytes]:
+        ids, offset = np.frombuffer(self.encode([document])[0], np.int32), self.offset(document)
+        blanked = np.tile(ids, (len(spans), 1))
+        for row, (start, end) in zip(blanked, spans, strict=True):
+            first = bisect.bisect(document.spans, start, key=lambda token: token[1])
+            row[offset + first : offset + bisect.bisect(document.spans, (end,))] = UNKNOWN
         return [row.tobytes() for row in blanked]
 
     def tensors(self, batch: Sequence[bytes]) -> tuple[Tensor, Tensor]:

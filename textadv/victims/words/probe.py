@@ -1,101 +1,175 @@
-"""What the CNN's and the LSTM's fast probes share: a text with a short run of its ids replaced."""
+"""What the CNN's and the LSTM's fast probes share: a text with a short run of its ids replaced.
+
+A move is scored as a swap of one id or as a splice of a few, where it is one. Any other is scored
+as the plain probe would: on the whole edited text, tokenised afresh.
+"""
 
 from abc import abstractmethod
+from array import array
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from textadv.language.document import Document, Swaps
-from textadv.victims.scores import Floats, Positions, Scores
-from textadv.victims.victim import Probe
-from textadv.victims.words.model import UNKNOWN, WordVictim
+from textadv.language.edit import edited_spans
+from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, State
+from textadv.victims.probe import Meter, Probe
+from textadv.victims.scores import Floats, Scores
+from textadv.victims.words.model import UNKNOWN, WordVictim, pair_words
+from textadv.victims.words.splices import IRREGULAR, Ids, Splices
 
-Ids = NDArray[np.int32]
+_TEXTS_AT_ONCE = 256
 
 
 class WordProbe(Probe):
-    def __init__(self, victim: WordVictim, document: Document) -> None:
-        self._victim = victim
-        self._offset = victim.offset(document)
-        self._original = np.frombuffer(victim.encode([document])[0], np.int32)
-        self._last_words: tuple[Sequence[str] | None, Ids] = (None, self._original)
-        current = self._read(self._original.copy())
-        super().__init__(document, victim.visible_words(document), current)
+    def __init__(self, victim: WordVictim, pool: Pool, meter: Meter) -> None:
+        super().__init__(pool, meter)
+        self._victim, self._splices = victim, Splices(victim, pool)
+        self._offset, self.length = (
+            victim.offset(self.document),
+            victim.visible_words(self.document),
+        )
+        # With what lies past the model's limit, which a shorter phrase draws in.
+        self._original = self._all_ids = _array(victim.ids_of(pair_words(self.document)))
+        self._made = NO_INDICES  # The state, as an array.
+        self._is_regular = self._has_only_swaps = True
+        meter.spend(1)
+        self._read(self._visible(self._original), None)
 
     @abstractmethod
     def _prepare(self, changed: range | None) -> Floats:
-        """Cache what `_moves` needs of the current ids, and return their text vector.
+        """Cache what `_swapped` needs of the current ids, and return their text vector.
 
-        Since the last call, if there was one, no id outside `changed` has changed.
+        With `changed`, they are as many as at the last call, and no other id has changed.
         """
 
     @abstractmethod
-    def _moves(self, starts: Positions, ids: Ids) -> Floats:
-        """How the text vector moves when a row of `ids` is written over the ids from its start."""
+    def _swapped(self, positions: Indices, ids: Ids) -> Floats:
+        """How the text vector moves when one id is written at its position."""
 
-    def _word_ids(self, words: Sequence[str]) -> Ids:
-        if words is not self._last_words[0]:  # A search offers one list step after step.
-            self._last_words = words, np.frombuffer(self._victim.synonym_ids(words), np.int32)
-        return self._last_words[1]
+    def _spliced(self, starts: Indices, stops: Indices, ids: Ids) -> Floats:
+        """How it moves when a row of `ids` takes the place of those from its start to its stop.
 
-    def _read(self, ids: Ids, changed: range | None = None) -> Scores:
+        All of them replace equally many ids.
+        """
+        now = self._all_ids
+        runs = zip(starts, stops, ids, strict=True)
+        texts = [np.concatenate([now[:start], new, now[stop:]]) for start, stop, new in runs]
+        return self._vectors(list(map(self._visible, texts))) - self._vector
+
+    def _vectors(self, texts: Sequence[Ids]) -> Floats:
+        return self._victim.score_encoded([ids.tobytes() for ids in texts]).vectors
+
+    def _visible(self, ids: Ids) -> Ids:
+        return ids[: self._victim.max_length] if len(ids) else np.full(1, UNKNOWN, np.int32)
+
+    def _read(self, ids: Ids, changed: range | None) -> None:
         self._ids = ids
         self._vector = vector = self._prepare(changed)
-        return Scores(vector[None], self._victim.head.logits(vector)[None])
+        self.current = Scores(vector[None], self._victim.head.logits(vector)[None])
 
-    def _logits(self, moves: Floats) -> Floats:
-        """From the moves, so that a swap that changes nothing ties exactly."""
-        self.queries += len(moves)
-        return self.current.logits + moves @ self._victim.head_columns
+    def _ids_of(self, state: State) -> tuple[Ids, bool]:
+        """And whether they came from splices."""
+        self._splices.catch_up()
+        if (ids := self._splices.applied(self._original, np.array(state, np.intp))) is not None:
+            return ids, True
+        return _array(self._victim.ids_of(pair_words(self.pool.edited(state)))), False
 
-    def _scores(self, moves: Floats) -> Scores:
-        return Scores(self._vector + moves, self._logits(moves))
+    def _logits(self, steps: Floats) -> Floats:
+        """From the steps, so that a move that changes nothing ties exactly."""
+        return self.current.logits + steps @ self._victim.head_columns
 
-    def _edited_ids(self, swaps: Swaps) -> Ids:
-        ids, changes = self._original.copy(), self.document.changes(swaps)
-        positions = [position + self._offset for position in changes]
-        ids[positions] = self._victim.synonym_ids(changes.values())
-        return ids
+    def _scores(self, steps: Floats) -> Scores:
+        return Scores(self._vector + steps, self._logits(steps))
 
-    def swaps(self, positions: Positions, words: Sequence[str]) -> Scores:
-        return self._scores(self._moves_of_swaps(positions, words))
+    def _steps_to(self, states: Sequence[State]) -> Floats:
+        parts = (states[i : i + _TEXTS_AT_ONCE] for i in range(0, len(states), _TEXTS_AT_ONCE))
+        texts = ([self._visible(self._ids_of(state)[0]) for state in part] for part in parts)
+        steps: Floats = np.concatenate(list(map(self._vectors, texts))) - self._vector
+        return steps
 
-    def rough_logits(self, positions: Positions, words: Sequence[str]) -> Floats:
-        return self._logits(self._moves_of_swaps(positions, words))
+    def states(self, states: Sequence[State]) -> Scores:
+        self.meter.spend(len(states))
+        return self._scores(self._steps_to(states))
 
-    def _moves_of_swaps(self, positions: Positions, words: Sequence[str]) -> Floats:
-        starts, ids = positions + self._offset, self._word_ids(words)
-        moves = self._moves(starts, ids[:, None])
-        if articles := self._articles_to_change(positions, words):
-            rows = list(articles)
-            pairs = np.stack([self._victim.ids_of(articles.values()), ids[rows]], 1)
-            moves[rows] = self._moves(starts[rows] - 1, pairs)
-        return moves
+    def moves(self, ids: Indices) -> Scores:
+        return self._scores(self._steps(ids))
 
-    def _articles_to_change(self, positions: Positions, words: Sequence[str]) -> dict[int, str]:
-        document, changed = self.document, {}
-        if document.after_article:
-            current = document.changes(self.committed)
-            for row, position in enumerate(positions.tolist()):
-                if position in document.after_article:
-                    original = document.words[position - 1]
-                    article = document.new_article(position, words[row]) or original
-                    if article != current.get(position - 1, original):
-                        changed[row] = article
-        return changed
+    def rough_moves(self, ids: Indices) -> Floats:
+        return self._logits(self._steps(ids))
 
-    def blanks(self, positions: Positions) -> Scores:
-        unknown = np.full((len(positions), 1), UNKNOWN, np.int32)
-        return self._scores(self._moves(positions + self._offset, unknown))
+    def _steps(self, ids: Indices) -> Floats:
+        """How each move changes the text vector."""
+        self.meter.spend(len(ids))
+        splices = self._splices
+        splices.catch_up()
+        if self._has_only_swaps and splices.is_swap[ids].all():
+            return self._swapped(splices.firsts[ids], splices.ids[ids, 0])
+        starts, stops, is_splice = self._placed(ids)
+        steps = np.empty((len(ids), len(self._vector)), self._vector.dtype)
+        counts, removed = splices.counts[ids], stops - starts
+        shapes = np.where(is_splice, removed * (1 + splices.ids.shape[1]) + counts, -1)
+        for shape in np.unique(shapes):
+            rows = np.flatnonzero(shapes == shape)
+            new = splices.ids[ids[rows], : counts[rows[0]]]
+            if shape < 0:
+                steps[rows] = self._steps_to(self._after_each(ids[rows]))
+            elif removed[rows[0]] == new.shape[1] == 1:
+                steps[rows] = self._swapped(starts[rows], new[:, 0])
+            else:
+                steps[rows] = self._spliced(starts[rows], stops[rows], new)
+        return steps
 
-    def edit_sets(self, sets: Sequence[Swaps]) -> Scores:
-        self.queries += len(sets)
-        return self._victim.score_encoded([self._edited_ids(swaps).tobytes() for swaps in sets])
+    def _placed(self, ids: Indices) -> tuple[Indices, Indices, Mask]:
+        """The run of current ids that each move replaces, and whether that is all that it does."""
+        splices, made = self._splices, self._made
+        firsts, stops, counts = splices.firsts[ids], splices.stops[ids], splices.counts[ids]
+        if not self._is_regular:
+            return firsts, stops, np.zeros(len(ids), bool)
+        is_splice = counts != IRREGULAR
+        shares = (firsts[:, None] < splices.stops[made]) & (splices.firsts[made] < stops[:, None])
+        if len(rows := np.flatnonzero(shares.any(1))):
+            # A move must displace, and wholly cover, each edit with which it shares a token.
+            covers = firsts[rows, None] <= splices.firsts[made]
+            covers &= splices.stops[made] <= stops[rows, None]
+            covers &= self.pool.excludes(ids[rows], self.state)
+            is_splice[rows] &= (covers | ~shares[rows]).all(1)
+        starts, stops = splices.shifted(firsts, made), splices.shifted(stops, made)
+        is_splice &= np.maximum(stops, starts + counts) <= self._victim.max_length
+        return starts, stops, is_splice
 
-    def move_to(self, swaps: Swaps) -> None:
-        if moved := [p + self._offset for p, _ in swaps.items() ^ self.committed.items()]:
-            changed = range(max(0, min(moved) - 1), max(moved) + 1)  # With an a or an before it.
-            self.current = self._read(self._edited_ids(swaps), changed)
-        self.committed = dict(swaps)
-        self.queries += 1
+    def blanks(self, positions: Indices) -> Scores:
+        self.meter.spend(len(positions))
+        tokens, splices = positions + self._offset, self._splices
+        if self._has_only_swaps:
+            return self._scores(self._swapped(tokens, np.full(len(tokens), UNKNOWN, np.int32)))
+        now = splices.shifted(tokens, self._made)
+        is_edited = splices.firsts[self._made] <= tokens[:, None]
+        is_edited &= tokens[:, None] < splices.stops[self._made]
+        is_plain = is_edited.any(1) | (now >= len(self._ids)) | (not self._is_regular)
+        steps = np.empty((len(tokens), len(self._vector)), self._vector.dtype)
+        if len(fast := now[~is_plain]):
+            steps[~is_plain] = self._swapped(fast, np.full(len(fast), UNKNOWN, np.int32))
+        if is_plain.any():
+            steps[is_plain] = self._plainly_blanked(positions[is_plain]) - self._vector
+        return self._scores(steps)
+
+    def _plainly_blanked(self, positions: Indices) -> Floats:
+        words = [self.document.spans[position] for position in positions.tolist()]
+        spans = edited_spans(words, self.pool.edits(self.state))
+        texts = self._victim.encode_blanked(self.pool.edited(self.state), spans)
+        return self._vectors(list(map(_array, texts)))
+
+    def move_to(self, state: State) -> None:
+        self.meter.spend(1)
+        self._all_ids, self._is_regular = self._ids_of(state)
+        self.state, self._made = state, np.array(state, np.intp)
+        self._has_only_swaps = bool(self._splices.is_swap[self._made].all())
+        ids, changed = self._visible(self._all_ids), None
+        if len(ids) == len(self._ids):
+            differing = np.flatnonzero(ids != self._ids)
+            changed = range(differing[0], differing[-1] + 1) if len(differing) else range(0)
+        self._read(ids, changed)
+
+
+def _array(ids: "array[int] | bytes") -> Ids:
+    return np.frombuffer(ids, np.int32)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from textadv.options import AttackOptions, ModelOptions
+from textadv.options import ModelOptions
 from textadv.streams.records import Row
 from textadv.victims.victim import Victim
 
 
 class RowFilter(Protocol):
-    key: str
     signature: str
     victim: Victim
 
@@ -19,13 +18,6 @@ class RowFilter(Protocol):
 
 @dataclass(frozen=True)
 class Task:
+    key: str  # The one that it sets on each row.
     model: ModelOptions
     build: Callable[[Victim], RowFilter]  # A class, or a partial of a module's function.
-
-
-def build_attacker(victim: Victim, options: AttackOptions, seed: int) -> RowFilter:
-    from textadv.attacks.runner import Attacker
-    from textadv.detectors.detector import Calibration, Detector
-
-    watcher = None if options.evade is None else Detector(victim, Calibration.load(options.evade))
-    return Attacker(victim, options, seed, watcher)

@@ -1,0 +1,87 @@
+"""The edits that a method may choose from: proposed, allowed by the checks, and grouped by site."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from textadv.checks.check import Check
+from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, Proposals
+
+
+class Candidates:
+    """A site is a span, with the edits that replace it. Sites are numbered from left to right."""
+
+    def __init__(self, pool: Pool, checks: Sequence[Check]) -> None:
+        self.pool = pool
+        self._cheap = [check for check in checks if not check.is_dear]
+        self._dear = [check for check in checks if check.is_dear]
+        self._all = NO_INDICES  # What the cheap checks allow.
+        self._is_allowed: Mask = np.zeros(0, bool)  # By every check.
+        self._is_waiting: Mask = np.zeros(0, bool)  # For the dear ones.
+        self.narrow(None)
+
+    def widen(self, tier: Iterable[Proposals]) -> bool:
+        """Returns whether the tier added anything."""
+        pool, parts = self.pool, list(map(self.pool.add, tier))
+        new = np.concatenate(parts)
+        for check in self._cheap:
+            new = new[check.allows(pool, new)]
+        gained = np.zeros(len(pool) - len(self._is_allowed), bool)
+        self._is_allowed = np.append(self._is_allowed, gained)
+        self._is_waiting = np.append(self._is_waiting, gained)
+        (self._is_waiting if self._dear else self._is_allowed)[new] = True
+        is_merged = len(self._all) or len(parts) > 1
+        self._all = self._merged(np.append(self._all, new)) if is_merged else new
+        self.narrow(None)
+        return bool(len(new))
+
+    def _merged(self, ids: Indices) -> Indices:
+        """By span and then by new text. Of two that are the same, the earlier stays."""
+        pool, listed = self.pool, ids.tolist()
+        new = map(pool.new.__getitem__, listed)
+        keys = zip(pool.starts[ids].tolist(), pool.ends[ids].tolist(), new, strict=True)
+        first_of = dict(reversed(list(zip(keys, listed, strict=True))))
+        return np.array([first_of[key] for key in sorted(first_of)], np.intp)
+
+    def narrow(self, ids: Indices | None) -> None:
+        """Offer only these, or with None all."""
+        self._offered = offered = self._all if ids is None else self._all[np.isin(self._all, ids)]
+        starts, ends = self.pool.starts[offered], self.pool.ends[offered]
+        is_edge = np.ones(len(offered) + 1, bool)
+        is_edge[1:-1] = (starts[1:] != starts[:-1]) | (ends[1:] != ends[:-1])
+        self._edges = np.flatnonzero(is_edge)
+        self.sites = len(self._edges) - 1
+
+    def _screened(self, ids: Indices) -> Indices:
+        if not self._dear:
+            return ids
+        waiting = ids[self._is_waiting[ids]]
+        self._is_waiting[waiting] = False
+        for check in self._dear:
+            waiting = waiting[check.allows(self.pool, waiting)] if len(waiting) else waiting
+        self._is_allowed[waiting] = True
+        return ids[self._is_allowed[ids]]
+
+    def every(self) -> Indices:
+        return self._screened(self._offered)
+
+    def at(self, site: int) -> Indices:
+        return self._screened(self._offered[self._edges[site] : self._edges[site + 1]])
+
+    def sites_of(self, ids: Indices) -> Indices:
+        sites = np.zeros(len(self.pool), np.intp)
+        sites[self._offered] = np.arange(self.sites).repeat(np.diff(self._edges))
+        return sites[ids]
+
+    def positions(self) -> Indices:
+        """By site, the first word that it touches, or else the next."""
+        return self.pool.firsts[self._offered[self._edges[:-1]]]
+
+    def are_allowed(self, ids: Indices) -> bool:
+        if not len(ids):
+            return True
+        return bool(0 <= ids.min() <= ids.max() < len(self.pool) and self._is_allowed[ids].all())
+
+    @property
+    def are_none(self) -> bool:
+        return not (self._is_allowed.any() or self._is_waiting.any())

@@ -1,0 +1,124 @@
+"""From the options to what a search is made of: a method, sources of edits, checks and a goal."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+from textadv.attacks.goals import ClassGoal, Goal
+from textadv.attacks.methods.evasion import evade
+from textadv.attacks.methods.geometry import geometry
+from textadv.attacks.methods.pwws import pwws
+from textadv.attacks.methods.steepest import steepest
+from textadv.attacks.search import Search
+from textadv.checks.check import Check
+from textadv.checks.own import OwnCheck
+from textadv.checks.protected import Protected
+from textadv.edits.own import OwnEdits
+from textadv.edits.source import Source
+from textadv.edits.synonyms import load_synonyms
+from textadv.errors import RowError, UsageError
+from textadv.options import AttackOptions, comma_list
+from textadv.resolver import resolve
+from textadv.victims.victim import Victim
+
+
+class Method(NamedTuple):
+    name: str
+    signed_name: str
+    run: Callable[[Search], None]
+    only_adds: bool = False  # It takes no edit back.
+
+
+_METHODS = {
+    "geometry": Method("geometry", "geometry", geometry, only_adds=True),
+    "steepest": Method("steepest", "steepest", steepest),
+    "pwws": Method("pwws", "pwws", pwws, only_adds=True),
+}
+_SOURCES: dict[str, Callable[[AttackOptions, Victim], Source]] = {
+    "synonyms": lambda options, victim: load_synonyms(options.synonyms, victim.vocabulary),
+}
+
+
+def _method(options: AttackOptions) -> Method:
+    if options.rank_once:
+        return _METHODS["geometry"]._replace(run=functools.partial(geometry, rank_once=True))
+    if isinstance(options.method, str) and options.method in _METHODS:
+        return _METHODS[options.method]
+    plugin = resolve(options.method, "--method", _METHODS)
+
+    def run(search: Search) -> None:
+        with plugin.running():
+            plugin.function(search)
+
+    return Method(plugin.name, plugin.signed_name, run)
+
+
+def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
+    """By what the signature calls each."""
+    sources: dict[str, Source] = {}
+    for spec in options.sources:
+        if isinstance(spec, str) and spec in _SOURCES:
+            sources[spec] = _SOURCES[spec](options, victim)
+        else:
+            own = OwnEdits(resolve(spec, "--edits", _SOURCES))
+            # Two lambdas of one file have one name.
+            sources[own.name + "'" * sum(name.startswith(own.name) for name in sources)] = own
+    return sources
+
+
+class Plan:
+    def __init__(self, victim: Victim, options: AttackOptions) -> None:
+        self._victim, self._options = victim, options
+        self.method = _method(options)
+        self.target = None if options.target is None else self._class_of(options.target)
+        own = [OwnCheck(resolve(spec, "--check", ())) for spec in options.check]
+        sources = _sources(options, victim)
+        self.sources = list(sources.values())
+        protected = Protected(words) if (words := comma_list(options.protect)) else None
+        fluent, undetected = self._fluent(), self._undetected()
+        self.checks = [check for check in (protected, fluent, *own, undetected) if check]
+        # An option that came after the first release is left out at its default.
+        self.settings: dict[str, object] = {
+            "method": self.method.signed_name,
+            "rank_once": options.rank_once,
+            "edits": None if list(sources) == ["synonyms"] else ",".join(sources),
+            "synonyms": sources["synonyms"].name if "synonyms" in sources else None,
+            "fluency": fluent and fluent.name,
+            "check": ",".join(check.name for check in own) or None,
+            "max_edits": options.max_edits,
+            "max_rate": options.max_rate,
+            "max_queries": options.max_queries,
+            "min_confidence": options.min_confidence,
+            "target": None if self.target is None else victim.classes[self.target],
+            "protect": protected and protected.name,
+            "evade": undetected and undetected.name,
+        }
+
+    def goal(self, gold: int) -> Goal:
+        return ClassGoal(gold, len(self._victim.classes), self.target, self._options.min_confidence)
+
+    def _class_of(self, target: str) -> int:
+        try:
+            return self._victim.classes.index(target)
+        except (RowError, UsageError):
+            names = ", ".join(self._victim.classes.names)
+            raise UsageError(f"unknown --target {target!r}; use one of {names}") from None
+
+    def _fluent(self) -> Check | None:
+        if self._options.fluency is None:
+            return None
+        from textadv.checks.fluency import Fluent
+
+        return Fluent(self._options.fluency, self._victim.device_name)
+
+    def _undetected(self) -> Check | None:
+        """The method then also steers away from the detector."""
+        if self._options.evade is None:
+            return None
+        from textadv.checks.undetected import Undetected
+        from textadv.detectors.detector import Calibration, Detector
+
+        check = Undetected(Detector(self._victim, Calibration.load(self._options.evade)))
+        run = functools.partial(evade, method=self.method.run, overlooks=check.overlooks)
+        self.method = self.method._replace(run=run, only_adds=False)
+        return check

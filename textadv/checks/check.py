@@ -1,0 +1,30 @@
+"""A check may veto at three points of a search. It overrides those that concern it."""
+
+import math
+
+import numpy as np
+
+from textadv.language.document import Document
+from textadv.language.pool import Indices, Mask, Pool, State
+from textadv.victims.probe import Meter
+
+
+class Check:
+    name: str  # For the signature.
+    is_dear = False  # `allows` then sees an edit only when a method first asks for it.
+
+    def allows(self, pool: Pool, ids: Indices) -> Mask:
+        """Each edit in itself, before the victim scores it."""
+        return np.ones(len(ids), bool)
+
+    def accepts(self, pool: Pool, state: State) -> bool:
+        """A whole example, when the search is about to move there."""
+        return True
+
+    def suspicion(self, document: Document, meter: Meter) -> float:
+        """A flip, which counts only at 0 or below. Its queries are the search's."""
+        return -math.inf
+
+    def most_queries(self, words: int) -> int:
+        """That `suspicion` spends on a text of this length."""
+        return 0

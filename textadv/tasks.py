@@ -1,0 +1,37 @@
+"""What attack, detect and predict do. The commands and the library both run these."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+from textadv.attacks.runner import Attacker
+from textadv.execution.prediction import Predictor
+from textadv.execution.task import Task
+from textadv.options import AttackOptions, DetectOptions, ModelOptions
+from textadv.streams.records import Row
+from textadv.victims.victim import Victim
+
+
+def predict_task(model: ModelOptions) -> Task:
+    return Task("predict", model, Predictor)
+
+
+def attack_task(model: ModelOptions, options: AttackOptions, seed: int) -> Task:
+    return Task("attack", model, functools.partial(Attacker, options=options, seed=seed))
+
+
+def detect_task(
+    model: ModelOptions,
+    options: DetectOptions,
+    clean: Callable[[], Iterable[Row]],
+    victim: Callable[[], Victim],
+    seed: int,
+) -> Task:
+    """The clean rows and the victim are asked for only to calibrate a new detector."""
+    from textadv.detectors.detector import Calibration, Detector
+    from textadv.training.calibration import prepare_calibration
+
+    if options.detector is not None:
+        calibration = Calibration.load(options.detector)
+    else:
+        calibration = prepare_calibration(options, clean(), seed)(victim())
+    return Task("detect", model, functools.partial(Detector, calibration=calibration))

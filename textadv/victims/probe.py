@@ -1,0 +1,75 @@
+"""A probe scores edits of one document. Attacks and detectors see a model only through one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Literal
+
+from textadv.language.pool import Indices, Pool, State
+from textadv.victims.scores import Floats, Scores
+
+# How a guide guesses: by the embeddings' gradient, by one exact step, or by patching.
+GuideKind = Literal["gradient", "step", "patching"]
+
+
+class Meter:
+    """Counts the texts that are scored."""
+
+    def __init__(self) -> None:
+        self.queries = 0
+
+    def spend(self, queries: int) -> None:
+        self.queries += queries
+
+
+class Probe(ABC):
+    """It stands at one state of its pool, at first the original text."""
+
+    # Whether scoring every move from a state costs about as little as scoring the text.
+    moves_are_cheap = False
+    current: Scores
+    length: int  # The words within the model's limit.
+
+    def __init__(self, pool: Pool, meter: Meter) -> None:
+        self.pool, self.document, self.meter = pool, pool.document, meter
+        self.state: State = ()
+
+    @abstractmethod
+    def states(self, states: Sequence[State]) -> Scores:
+        """The document under each set of edits."""
+
+    @abstractmethod
+    def blanks(self, positions: Indices) -> Scores:
+        """What now stands for each of these words of the original made unknown, one at a time."""
+
+    @abstractmethod
+    def move_to(self, state: State) -> None:
+        """It costs at most one query."""
+
+    def moves(self, ids: Indices) -> Scores:
+        """Each edit on top of the state, one at a time."""
+        return self.states(self._after_each(ids))
+
+    def rough_states(self, states: Sequence[State]) -> Floats:
+        """The logits of `states`, but good enough only to rank them, if that is much faster."""
+        return self.states(states).logits
+
+    def rough_moves(self, ids: Indices) -> Floats:
+        return self.rough_states(self._after_each(ids))
+
+    def _after_each(self, ids: Indices) -> list[State]:
+        return [self.pool.after(self.state, id_) for id_ in ids.tolist()]
+
+
+class Guide(ABC):
+    """An ability of some probes: to rank moves without scoring them."""
+
+    @property
+    @abstractmethod
+    def guide_kind(self) -> GuideKind: ...
+
+    @abstractmethod
+    def guesses(self, ids: Indices, weights: Floats, spare_queries: float) -> Floats:
+        """Higher for a move that should raise `weights @ logits` more.
+
+        Its gradient counts as two queries, and it may use spare ones besides.
+        """

@@ -1,0 +1,147 @@
+"""The CNN's probe. An edit changes a few rows of the convolution; the others' maximum is kept.
+
+It is in NumPy on any device: its steps are so small that torch's cost for each call dominates.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from textadv.language.pool import Indices
+from textadv.victims.scores import Floats
+from textadv.victims.words.cnn import WIDTH, CnnVictim
+from textadv.victims.words.model import UNKNOWN
+from textadv.victims.words.probe import WordProbe
+from textadv.victims.words.splices import Ids
+
+_CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
+_MARGIN = WIDTH - 1  # Rows at each end that never win, so that every window fits.
+# For each window among 2 * WIDTH - 1 rows: -inf within it, and 0 elsewhere.
+_OFFSETS = np.arange(2 * WIDTH - 1) - np.arange(WIDTH)[:, None]
+_HIDING = np.where((_OFFSETS >= 0) & (_OFFSETS < WIDTH), -np.inf, 0).astype(np.float32)[:, :, None]
+
+
+class _Peaks(NamedTuple):
+    """Swaps, the text that they were tried in, and the maxima of the rows that they change."""
+
+    positions: Indices
+    ids: Ids
+    text: Ids
+    peaks: Floats
+
+
+class CnnProbe(WordProbe):
+    moves_are_cheap = True
+    _victim: CnnVictim
+    _last_peaks: _Peaks | None = None
+
+    def _convolved(self, ids: Ids, first: int, end: int) -> Floats:
+        padded = np.concatenate([[UNKNOWN], ids, [UNKNOWN]])
+        return self._rows_of(padded[first : end + 2])
+
+    def _rows_of(self, runs: Ids) -> Floats:
+        """For runs of ids along the last axis: a row for each id but the first and the last."""
+        near = self._victim.taps.take(runs, 0)
+        rows: Floats = near[..., 2:, 0, :] + near[..., 1:-1, 1, :]
+        rows += near[..., :-2, 2, :]
+        rows += self._victim.bias
+        return rows
+
+    def _vectors(self, texts: Sequence[Ids]) -> Floats:
+        return np.stack([self._convolved(ids, 0, len(ids)).max(0, initial=0) for ids in texts])
+
+    def _prepare(self, changed: range | None) -> Floats:
+        taps, length = self._victim.taps, len(self._ids)
+        if changed is None:
+            self._rows = np.full((length + 2 * _MARGIN, taps.shape[2]), -np.inf, taps.dtype)
+            changed = range(length)
+        first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
+        self._rows[first + _MARGIN : end + _MARGIN] = self._convolved(self._ids, first, end)
+        self._untouched: Floats | None = None
+        self._flanks: dict[int, tuple[Floats, Floats]] = {}
+        self._highest: Floats = self._rows.max(0)
+        return cast(Floats, np.maximum(self._highest, 0))
+
+    def _outside(self) -> Floats:
+        """By position and unit: the maximum of all rows but the three that a swap there changes.
+
+        That is the text vector, except in the three windows that hold a unit's highest row.
+        """
+        if self._untouched is None:
+            around = self._cells_around_highest()
+            near, far = self._near_and_far(around)
+            outside = np.full_like(self._rows, self._vector)
+            outside.reshape(-1)[around[:WIDTH]] = np.maximum((near + _HIDING).max(1), far)
+            self._untouched = outside[_MARGIN - 1 :]
+        return self._untouched
+
+    def _cells_around_highest(self) -> Indices:
+        """By offset and unit: the flat indices of its highest row, and of two on either side."""
+        units = len(self._vector)
+        highest, found = np.zeros(units, np.intp), np.flatnonzero(self._rows == self._highest)
+        highest[found % units] = found
+        return highest + np.arange((1 - WIDTH) * units, WIDTH * units, units)[:, None]
+
+    def _near_and_far(self, around: Indices) -> tuple[Floats, Floats]:
+        """The values of those cells, and by unit the maximum of all others."""
+        cells = self._rows.reshape(-1)
+        near, cells[around] = cells[around], -np.inf
+        far, cells[around] = self._rows.max(0, initial=0), near
+        return near, far
+
+    def _peaks(self, positions: Indices, ids: Ids) -> Floats:
+        """By swap and unit: the maximum of the rows that it changes."""
+        taps = self._victim.taps
+        windows = positions[:, None] + np.arange(_MARGIN - 1, _MARGIN - 1 + WIDTH)
+        peaks = np.empty((len(ids), taps.shape[2]), taps.dtype)
+        for first in range(0, len(ids), _CHUNK):
+            chunk = slice(first, first + _CHUNK)
+            change = taps.take(ids[chunk], 0)
+            change -= taps.take(self._ids.take(positions[chunk]), 0)
+            change += self._rows.take(windows[chunk], 0)
+            change.max(1, out=peaks[chunk])
+        return peaks
+
+    def _kept_peaks(self, positions: Indices, ids: Ids) -> Floats:
+        """A search offers the same swaps again; only those near an edit have changed."""
+        last = self._last_peaks
+        is_known = last and len(last.text) == len(self._ids) and np.array_equal(last.ids, ids)
+        if last and is_known and np.array_equal(last.positions, positions):
+            edited = np.flatnonzero(last.text != self._ids)[:, None]
+            stale = np.flatnonzero((np.abs(positions - edited) < WIDTH).any(0))
+            peaks = last.peaks
+            peaks[stale] = self._peaks(positions[stale], ids[stale])
+        else:
+            peaks = self._peaks(positions, ids)
+        self._last_peaks = _Peaks(positions, ids, self._ids, peaks)
+        return peaks
+
+    def _swapped(self, positions: Indices, ids: Ids) -> Floats:
+        peaks = (self._kept_peaks if len(ids) > _CHUNK else self._peaks)(positions, ids)
+        vectors = self._outside().take(positions, 0)
+        np.maximum(vectors, peaks, out=vectors)
+        return np.subtract(vectors, self._vector, out=vectors)
+
+    def _running_maxima(self, ids: Ids) -> tuple[Floats, Floats]:
+        """By index i and unit: the maximum of the rows before i - 1, and of those after i."""
+        if len(ids) not in self._flanks:
+            rows = np.pad(self._convolved(ids, 0, len(ids)).clip(min=0), ((2, 2), (0, 0)))
+            before, after = np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1]
+            self._flanks[len(ids)] = before, after[3:]
+        return self._flanks[len(ids)]
+
+    def _spliced(self, starts: Indices, stops: Indices, ids: Ids) -> Floats:
+        # A longer run pushes as many ids past the model's limit, and a shorter one draws them in.
+        growth = ids.shape[1] - int(stops[0] - starts[0])
+        text = self._all_ids[: self._victim.max_length - growth]
+        before, after = self._running_maxima(text)
+        padded, pair = np.pad(text, 2, constant_values=UNKNOWN), np.arange(2)
+        runs = np.hstack([padded[starts[:, None] + pair], ids, padded[stops[:, None] + 2 + pair]])
+        vectors: Floats = np.maximum(before[starts], after[stops])
+        for first in range(0, len(runs), _CHUNK):
+            chunk = slice(first, first + _CHUNK)
+            rows = self._rows_of(runs[chunk])
+            rows[starts[chunk] == 0, 0] = rows[stops[chunk] == len(text), -1] = -np.inf  # No row.
+            np.maximum(vectors[chunk], rows.max(1), out=vectors[chunk])
+        return np.subtract(vectors, self._vector, out=vectors)

@@ -1,0 +1,100 @@
+"""A pool's edits as a word model reads them: a run of token ids in place of another."""
+
+import bisect
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textadv.language.pool import NO_INDICES, Indices, Pool
+from textadv.language.words import fold, glued_offsets, is_one_word, never_glues
+from textadv.victims.words.model import WordVictim
+
+Ids = NDArray[np.int32]
+
+IRREGULAR = -1  # The count of an edit whose tokens depend on its neighbours.
+_MOST_WORDS = 8
+
+
+class Splices:
+    """Columns by edit id: tokens `firsts` up to `stops` become the first `counts` of `ids`."""
+
+    def __init__(self, victim: WordVictim, pool: Pool) -> None:
+        self._victim, self._pool, self._offset = victim, pool, victim.offset(pool.document)
+        self.firsts = self.stops = self.counts = NO_INDICES
+        self.ids: Ids = np.zeros((0, _MOST_WORDS), np.int32)
+        self.is_swap = np.zeros(0, bool)  # One whole token for one, and nothing else.
+        self._is_glued: NDArray[np.bool_] | None = None
+
+    def catch_up(self) -> None:
+        """Take in the edits that the pool has gained."""
+        pool, known = self._pool, len(self.counts)
+        if known == len(pool):
+            return
+        ids = np.zeros((len(pool) - known, _MOST_WORDS), np.int32)
+        ids[:, 0] = self._victim.synonym_ids(pool.new[known:])
+        is_swap = pool.is_swap[known:] & ~self._glued_tokens()[pool.firsts[known:]]
+        self.ids, self.is_swap = np.vstack([self.ids, ids]), np.append(self.is_swap, is_swap)
+        self.firsts = np.append(self.firsts, pool.firsts[known:] + self._offset)
+        self.stops = pool.stops + self._offset
+        self.counts = np.append(self.counts, np.ones(len(ids), np.intp))
+        others = {*(np.flatnonzero(~is_swap) + known).tolist(), *pool.agreements}
+        for id_ in others:
+            if id_ >= known:
+                self._spell_out(id_)
+
+    def _glued_tokens(self) -> NDArray[np.bool_]:
+        if self._is_glued is None:
+            document = self._pool.document
+            spans, glued = document.spans, np.zeros(len(document.spans) + 1, bool)
+            for offset in glued_offsets(document.text):
+                glued[bisect.bisect(spans, (offset + 1,)) - 1] = True
+            self._is_glued = glued
+        return self._is_glued
+
+    def _spell_out(self, id_: int) -> None:
+        words, article = self._new_words(id_), self._pool.agreements.get(id_)
+        if words and article:
+            words.insert(0, fold(article.new))
+            self.firsts[id_] -= 1
+        if words and len(words) <= _MOST_WORDS:
+            self.ids[id_, : len(words)], self.counts[id_] = self._victim.ids_of(words), len(words)
+        else:
+            self.counts[id_] = IRREGULAR
+        self.is_swap[id_] = self._pool.is_swap[id_] and self.counts[id_] == 1
+
+    def _new_words(self, id_: int) -> list[str] | None:
+        """None unless whole words become whole words, whatever other edits there are."""
+        pool, document, glued = self._pool, self._pool.document, self._glued_tokens()
+        first, last = pool.firsts.item(id_), pool.stops.item(id_) - 1
+        if first > last or not (document.editable[first] and document.editable[last]):
+            return None
+        (start, end), text = pool.widened(id_)
+        words = text.split(" ")
+        if (start, end) != (document.spans[first][0], document.spans[last][1]):
+            return None
+        if glued[first] or glued[last]:
+            edges = words[0], words[-1], document.words[first], document.words[last]
+            opens_markup = any(sign in document.text[max(0, start - 2) : start] for sign in "<&")
+            if opens_markup or not all(map(never_glues, edges)):
+                return None
+        return list(map(fold, words)) if all(map(is_one_word, words)) else None
+
+    def shifted(self, tokens: Indices, state: Indices) -> Indices:
+        """Where tokens of the original stand once these regular edits are made."""
+        growth = self.counts[state] - (self.stops[state] - self.firsts[state])
+        shifts: Indices = (self.stops[state] <= tokens[:, None]).dot(growth)
+        return tokens + shifts
+
+    def applied(self, original: Ids, state: Indices) -> Ids | None:
+        """None if an edit is irregular, or two share a token."""
+        if self.is_swap[state].all():
+            ids = original.copy()
+            ids[self.firsts[state]] = self.ids[state, 0]
+            return ids
+        pieces, cursor = [], 0
+        for id_ in sorted(state.tolist(), key=self.firsts.item):
+            if self.counts[id_] == IRREGULAR or self.firsts[id_] < cursor:
+                return None
+            pieces += [original[cursor : self.firsts[id_]], self.ids[id_, : self.counts[id_]]]
+            cursor = self.stops[id_]
+        return np.concatenate([*pieces, original[cursor:]])
