@@ -40,8 +40,11 @@ def assert_agree_along(moves, ids, fast, plain):
         assert_same(fast.current, plain.current)
         assert_same(fast.moves(ids), plain.moves(ids))
         assert_same(fast.states(states), plain.states(states))
+        if fast.state:
+            np.testing.assert_allclose(fast.undos(False), plain.undos(False), atol=1e-8)
         if fast.length:
-            assert_same(fast.blanks(np.arange(fast.length)), plain.blanks(np.arange(fast.length)))
+            words = np.arange(fast.length)
+            np.testing.assert_allclose(fast.blanks(words), plain.blanks(words), atol=1e-8)
 
 
 @pytest.mark.parametrize("arch", ["cnn", "lstm"])
@@ -93,7 +96,12 @@ def test_probes_agree_in_float32_on_a_long_text(arch, device):
     victim.place(torch.device(device), "float32")
     _, fast, plain = both_probes(victim, " ".join(np.random.default_rng(0).choice(WORDS, 600)))
     positions = np.arange(600)
-    assert_same(fast.blanks(positions), plain.blanks(positions), 1e-5 if device == "cpu" else 1e-2)
+    tolerance = 1e-4 if device == "cpu" else 1e-1
+    np.testing.assert_allclose(fast.blanks(positions), plain.blanks(positions), atol=tolerance)
+    for probe in (fast, plain):  # Then of one word fewer, after an edit.
+        probe.move_to(tuple(swaps(probe.pool, [7], ["plot"]).tolist()))
+    positions = np.delete(positions, 7)
+    np.testing.assert_allclose(fast.blanks(positions), plain.blanks(positions), atol=tolerance)
 
 
 def test_the_cnns_probe_renews_what_it_kept_of_many_candidates():

@@ -77,6 +77,9 @@ class Candidates:
         """By site, the first word that it touches, or else the next."""
         return self.pool.firsts[self._offered[self._edges[:-1]]]
 
+    def is_allowed(self, id_: int) -> bool:
+        return 0 <= id_ < len(self._is_allowed) and bool(self._is_allowed[id_])
+
     def are_allowed(self, ids: Indices) -> bool:
         if not len(ids):
             return True

@@ -89,4 +89,7 @@ class Attacker:
         if trail.final_suspicion(state) > 0 or trail.goal.margin(final.logits[0]) >= 0:
             return {"status": "undecided", "reason": "unconfirmed"}
         path = Scores.joined([*trail.path(state), final])
-        return results.success(self.victim, adversarial, pool.edits(state), path, trail.goal.gold)
+        result = results.success(self.victim, adversarial, pool.edits(state), path, trail.goal.gold)
+        for check in self._plan.checks:
+            result |= check.fields(pool, state)
+        return result

@@ -1,5 +1,6 @@
 """One row's search, as a method sees it: to read and to move, within the limits and the checks."""
 
+import operator
 from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from textadv.victims.scores import Floats, LinearHead, Scores
 SomeIds = Indices | Sequence[int]
 
 _TIE = 1e-9
+_NO_CANDIDATE = "an edit must be one of search.candidates"
 
 
 def first_best(values: Floats) -> int:
@@ -50,7 +52,7 @@ class Search:
         return self._candidates.every().copy()
 
     def edit(self, id_: int) -> Edit:
-        return self._pool.edit(self._checked([id_]).item())
+        return self._pool.edit(self._one_checked(id_))
 
     @property
     def state(self) -> State:
@@ -140,10 +142,10 @@ class Search:
 
     def displaces(self, ids: Indices) -> Mask:
         """Whether each edit would take another's place, and so add none."""
-        return np.asarray(self._pool.excludes(ids, self.state).any(1))
+        return np.asarray(self._pool.excludes(ids, self.state).any(0))
 
     def after(self, id_: int) -> State:
-        return self._pool.after(self.state, self._checked([id_]).item())
+        return self._pool.after(self.state, self._one_checked(id_))
 
     def moves(self, ids: SomeIds) -> Scores:
         return self._probe.moves(self._affordable(ids)).copy()
@@ -155,10 +157,7 @@ class Search:
     def undos(self, rough: bool = False) -> Floats:
         """The logits without each edit of the state in turn."""
         self._trail.afford(len(self.state))
-        states = [without(self.state, id_) for id_ in self.state]
-        return (
-            self._probe.rough_states(states) if rough else self._probe.states(states).logits
-        ).copy()
+        return self._probe.undos(rough).copy()
 
     def blanks(self, positions: Indices) -> Floats:
         """The logits with each of these words unknown. Where there is none, they stay."""
@@ -167,7 +166,7 @@ class Search:
             words, rows = np.unique(positions.clip(max=self._probe.length), return_inverse=True)
             words = words[words < self._probe.length]
         self._trail.afford(len(words))
-        blanked = [self._probe.blanks(words).logits] if len(words) else []
+        blanked = [self._probe.blanks(words)] if len(words) else []
         logits = np.concatenate([*blanked, self._probe.current.logits])
         return logits[:-1] if rows is None else logits[rows]
 
@@ -215,8 +214,13 @@ class Search:
     def _checked(self, ids: SomeIds) -> Indices:
         given = np.array(ids, None if len(ids) else np.intp)
         if given.dtype.kind != "i" or given.ndim != 1 or not self._candidates.are_allowed(given):
-            raise ValueError("an edit must be one of search.candidates")
+            raise ValueError(_NO_CANDIDATE)
         return given
+
+    def _one_checked(self, id_: int) -> int:
+        if not self._candidates.is_allowed(id_ := operator.index(id_)):
+            raise ValueError(_NO_CANDIDATE)
+        return id_
 
     def _affordable(self, ids: SomeIds) -> Indices:
         checked = self._checked(ids)

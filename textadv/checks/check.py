@@ -28,3 +28,7 @@ class Check:
     def most_queries(self, words: int) -> int:
         """That `suspicion` spends on a text of this length."""
         return 0
+
+    def fields(self, pool: Pool, state: State) -> dict[str, object]:
+        """What it adds to a success's row."""
+        return {}

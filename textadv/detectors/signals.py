@@ -57,7 +57,7 @@ class Signals:
         positions = [position for position in range(self.probe.length) if editable[position]]
         if not positions:
             return [], np.zeros(0)
-        return positions, log_odds(self.probe.blanks(np.array(positions)).logits, self.predicted)
+        return positions, log_odds(self.probe.blanks(np.array(positions)), self.predicted)
 
     def occlusion(self) -> float:
         """How far past the boundary one blanked word carries the text (after Mosca et al.)."""

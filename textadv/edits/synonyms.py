@@ -1,6 +1,7 @@
 """Synonyms that do not depend on their context: WordNet's, or the user's own lists."""
 
 import functools
+import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -24,9 +25,8 @@ class WordNetSynonyms:
     def __init__(self, vocabulary: Container[str] | None) -> None:
         @functools.lru_cache(maxsize=200_000)
         def known(word: str) -> Words:
-            return tuple(
-                [s for s in wordnet_synonyms(word) if vocabulary is None or s in vocabulary]
-            )
+            words = map(sys.intern, wordnet_synonyms(word))  # A word stands in many lists.
+            return tuple([word for word in words if vocabulary is None or word in vocabulary])
 
         self.of = known
 

@@ -126,10 +126,9 @@ class Pool:
         return (start, end), text[start : edit.start] + edit.new + text[edit.end : end]
 
     def excludes(self, ids: Indices, state: State) -> Mask:
-        """By edit and by edit of the state: whether the two overlap, and so exclude each other."""
-        others = list(state)
-        ends_before = self._highs[ids, None] < self._lows[others]
-        return ~(ends_before | (self._lows[ids, None] > self._highs[others]))
+        """By edit of the state and by edit: whether the two overlap, and so exclude each other."""
+        made = np.array(state, np.intp)[:, None]
+        return (self._lows[made] <= self._highs[ids]) & (self._lows[ids] <= self._highs[made])
 
     def after(self, state: State, id_: int) -> State:
         """The state with one more edit, which takes the place of those that it excludes."""

@@ -94,6 +94,8 @@ def tokenise(text: str) -> tuple[list[Span], list[bool]]:
 
 def words_of(text: str) -> list[str]:
     """The folded tokens of a text."""
+    if text.isascii():
+        return [match[0] for match in _matches(text.lower())]
     return [fold(match[0]) for match in _matches(text)]
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Literal
 
-from textadv.language.pool import Indices, Pool, State
+from textadv.language.pool import Indices, Pool, State, without
 from textadv.victims.scores import Floats, Scores
 
 # How a guide guesses: by the embeddings' gradient, by one exact step, or by patching.
@@ -38,8 +38,8 @@ class Probe(ABC):
         """The document under each set of edits."""
 
     @abstractmethod
-    def blanks(self, positions: Indices) -> Scores:
-        """What now stands for each of these words of the original made unknown, one at a time."""
+    def blanks(self, positions: Indices) -> Floats:
+        """The logits with what now stands for each of these words made unknown, one at a time."""
 
     @abstractmethod
     def move_to(self, state: State) -> None:
@@ -55,6 +55,11 @@ class Probe(ABC):
 
     def rough_moves(self, ids: Indices) -> Floats:
         return self.rough_states(self._after_each(ids))
+
+    def undos(self, rough: bool) -> Floats:
+        """The logits without each edit of the state in turn."""
+        states = [without(self.state, id_) for id_ in self.state]
+        return self.rough_states(states) if rough else self.states(states).logits
 
     def _after_each(self, ids: Indices) -> list[State]:
         return [self.pool.after(self.state, id_) for id_ in ids.tolist()]

@@ -11,7 +11,7 @@ from textadv.language.words import Span
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
 from textadv.victims.probe import Meter, Probe
-from textadv.victims.scores import LinearHead, Scores
+from textadv.victims.scores import Floats, LinearHead, Scores
 
 Item = TypeVar("Item")
 
@@ -101,10 +101,10 @@ class PlainProbe(Probe):
     def states(self, states: Sequence[State]) -> Scores:
         return self._score(states, self._encoded)
 
-    def blanks(self, positions: Indices) -> Scores:
+    def blanks(self, positions: Indices) -> Floats:
         edited, words = self._edited(self.state), self.document.spans
         spans = edited_spans([words[p] for p in positions.tolist()], self.pool.edits(self.state))
-        return self._score(spans, lambda some: self._victim.encode_blanked(edited, some))
+        return self._score(spans, lambda some: self._victim.encode_blanked(edited, some)).logits
 
     def move_to(self, state: State) -> None:
         self.current, self.state = self.states([state]), state

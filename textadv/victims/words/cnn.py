@@ -10,9 +10,9 @@ from textadv.language.pool import Pool
 from textadv.victims.neural import to_numpy
 from textadv.victims.probe import Meter, Probe
 from textadv.victims.scores import Floats
+from textadv.victims.words.cnn_probe import WIDTH, CnnProbe
 from textadv.victims.words.model import WordNetwork, WordVictim
 
-WIDTH = 3
 _MULTIPLYING = threading.Lock()
 
 
@@ -58,6 +58,4 @@ class CnnVictim(WordVictim):
             return self._taps
 
     def probe(self, pool: Pool, meter: Meter) -> Probe:
-        from textadv.victims.words.cnn_probe import CnnProbe
-
         return CnnProbe(self, pool, meter)

@@ -4,18 +4,22 @@ It is in NumPy on any device: its steps are so small that torch's cost for each 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from textadv.language.pool import Indices
 from textadv.victims.scores import Floats
-from textadv.victims.words.cnn import WIDTH, CnnVictim
 from textadv.victims.words.model import UNKNOWN
 from textadv.victims.words.probe import WordProbe
 from textadv.victims.words.splices import Ids
 
+if TYPE_CHECKING:
+    from textadv.victims.words.cnn import CnnVictim
+
+WIDTH = 3
 _CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
+_WORTH_KEEPING = 64
 _MARGIN = WIDTH - 1  # Rows at each end that never win, so that every window fits.
 # For each window among 2 * WIDTH - 1 rows: -inf within it, and 0 elsewhere.
 _OFFSETS = np.arange(2 * WIDTH - 1) - np.arange(WIDTH)[:, None]
@@ -33,7 +37,7 @@ class _Peaks(NamedTuple):
 
 class CnnProbe(WordProbe):
     moves_are_cheap = True
-    _victim: CnnVictim
+    _victim: "CnnVictim"
     _last_peaks: _Peaks | None = None
 
     def _convolved(self, ids: Ids, first: int, end: int) -> Floats:
@@ -103,14 +107,23 @@ class CnnProbe(WordProbe):
             change.max(1, out=peaks[chunk])
         return peaks
 
+    def _rows_in(self, last: _Peaks, positions: Indices, ids: Ids) -> Indices | slice | None:
+        """Where these swaps stand among the last ones, if they all do."""
+        if len(last.text) != len(self._ids):
+            return None
+        rows: Indices | slice = slice(None)
+        if len(positions) < len(last.positions):  # As when blanks are tried of one word fewer.
+            rows = last.positions[:-1].searchsorted(positions)
+        is_same = np.array_equal(last.positions[rows], positions)
+        return rows if is_same and np.array_equal(last.ids[rows], ids) else None
+
     def _kept_peaks(self, positions: Indices, ids: Ids) -> Floats:
         """A search offers the same swaps again; only those near an edit have changed."""
         last = self._last_peaks
-        is_known = last and len(last.text) == len(self._ids) and np.array_equal(last.ids, ids)
-        if last and is_known and np.array_equal(last.positions, positions):
+        if last and (rows := self._rows_in(last, positions, ids)) is not None:
             edited = np.flatnonzero(last.text != self._ids)[:, None]
             stale = np.flatnonzero((np.abs(positions - edited) < WIDTH).any(0))
-            peaks = last.peaks
+            peaks = last.peaks[rows]
             peaks[stale] = self._peaks(positions[stale], ids[stale])
         else:
             peaks = self._peaks(positions, ids)
@@ -118,7 +131,7 @@ class CnnProbe(WordProbe):
         return peaks
 
     def _swapped(self, positions: Indices, ids: Ids) -> Floats:
-        peaks = (self._kept_peaks if len(ids) > _CHUNK else self._peaks)(positions, ids)
+        peaks = (self._kept_peaks if len(ids) > _WORTH_KEEPING else self._peaks)(positions, ids)
         vectors = self._outside().take(positions, 0)
         np.maximum(vectors, peaks, out=vectors)
         return np.subtract(vectors, self._vector, out=vectors)

@@ -1,5 +1,6 @@
 """The paper's word LSTM: one layer with mean pooling."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -115,11 +116,11 @@ class LstmProbe(WordProbe, Guide):
     def _first_words(self, ids: Indices) -> tuple[Indices, Ids]:
         """For a guess, an edit is a swap of its first word: where that stands, and its new id."""
         splices = self._splices
-        splices.catch_up()
+        splices.work_out(ids)
         tokens = self.pool.firsts[ids] + self._offset
         new = splices.ids[ids, tokens - splices.firsts[ids]]  # Past an article that changes too.
-        tokens = splices.shifted(tokens, self._made) if self._is_regular else tokens
-        return tokens.clip(0, len(self._ids) - 1), new
+        now = self._now(tokens)
+        return np.where(now < 0, tokens, now).clip(0, len(self._ids) - 1), new
 
     def _state_gradients(self, weights: Floats) -> tuple[Tensor, Tensor]:
         """Of `weights @ logits`, by the hidden and the cell state after each word."""

@@ -130,7 +130,9 @@ class WordVictim(NeuralVictim):
         return {"arch": self.arch, "max_length": self.max_length}
 
 
-def pair_words(document: Document) -> list[str]:
+def pair_words(document: Document, own: list[str] | None = None) -> list[str]:
+    """`own` is the document's words, if they are at hand."""
+    own = words_of(document.text) if own is None else own
     if not document.before and not document.after:
-        return document.words
-    return [*words_of(document.before or ""), *document.words, *words_of(document.after or "")]
+        return own
+    return [*words_of(document.before or ""), *own, *words_of(document.after or "")]

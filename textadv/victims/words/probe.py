@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textadv.language.document import Document
 from textadv.language.edit import edited_spans
 from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, State
 from textadv.victims.probe import Meter, Probe
@@ -29,9 +30,10 @@ class WordProbe(Probe):
             victim.visible_words(self.document),
         )
         # With what lies past the model's limit, which a shorter phrase draws in.
-        self._original = self._all_ids = _array(victim.ids_of(pair_words(self.document)))
+        self._original = self._all_ids = self._all_ids_of(self.document)
         self._made = NO_INDICES  # The state, as an array.
-        self._is_regular = self._has_only_swaps = True
+        self._has_only_swaps = True
+        self._places: Indices | None = None  # Of the original's tokens, if splices cannot tell.
         meter.spend(1)
         self._read(self._visible(self._original), None)
 
@@ -67,12 +69,16 @@ class WordProbe(Probe):
         self._vector = vector = self._prepare(changed)
         self.current = Scores(vector[None], self._victim.head.logits(vector)[None])
 
-    def _ids_of(self, state: State) -> tuple[Ids, bool]:
-        """And whether they came from splices."""
-        self._splices.catch_up()
-        if (ids := self._splices.applied(self._original, np.array(state, np.intp))) is not None:
-            return ids, True
-        return _array(self._victim.ids_of(pair_words(self.pool.edited(state)))), False
+    def _all_ids_of(self, document: Document) -> Ids:
+        return _array(self._victim.ids_of(pair_words(document, document.words)))
+
+    def _spliced_ids(self, state: State) -> Ids | None:
+        self._splices.work_out(made := np.array(state, np.intp))
+        return self._splices.applied(self._original, made)
+
+    def _ids_of(self, state: State) -> Ids:
+        ids = self._spliced_ids(state)
+        return self._visible(self._all_ids_of(self.pool.edited(state)) if ids is None else ids)
 
     def _logits(self, steps: Floats) -> Floats:
         """From the steps, so that a move that changes nothing ties exactly."""
@@ -83,7 +89,7 @@ class WordProbe(Probe):
 
     def _steps_to(self, states: Sequence[State]) -> Floats:
         parts = (states[i : i + _TEXTS_AT_ONCE] for i in range(0, len(states), _TEXTS_AT_ONCE))
-        texts = ([self._visible(self._ids_of(state)[0]) for state in part] for part in parts)
+        texts = (list(map(self._ids_of, part)) for part in parts)
         steps: Floats = np.concatenate(list(map(self._vectors, texts))) - self._vector
         return steps
 
@@ -101,14 +107,14 @@ class WordProbe(Probe):
         """How each move changes the text vector."""
         self.meter.spend(len(ids))
         splices = self._splices
-        splices.catch_up()
+        splices.work_out(ids)
         if self._has_only_swaps and splices.is_swap[ids].all():
             return self._swapped(splices.firsts[ids], splices.ids[ids, 0])
         starts, stops, is_splice = self._placed(ids)
         steps = np.empty((len(ids), len(self._vector)), self._vector.dtype)
         counts, removed = splices.counts[ids], stops - starts
         shapes = np.where(is_splice, removed * (1 + splices.ids.shape[1]) + counts, -1)
-        for shape in np.unique(shapes):
+        for shape in set(shapes.tolist()):
             rows = np.flatnonzero(shapes == shape)
             new = splices.ids[ids[rows], : counts[rows[0]]]
             if shape < 0:
@@ -121,37 +127,52 @@ class WordProbe(Probe):
 
     def _placed(self, ids: Indices) -> tuple[Indices, Indices, Mask]:
         """The run of current ids that each move replaces, and whether that is all that it does."""
-        splices, made = self._splices, self._made
+        splices = self._splices
         firsts, stops, counts = splices.firsts[ids], splices.stops[ids], splices.counts[ids]
-        if not self._is_regular:
-            return firsts, stops, np.zeros(len(ids), bool)
-        is_splice = counts != IRREGULAR
-        shares = (firsts[:, None] < splices.stops[made]) & (splices.firsts[made] < stops[:, None])
-        if len(rows := np.flatnonzero(shares.any(1))):
-            # A move must displace, and wholly cover, each edit with which it shares a token.
-            covers = firsts[rows, None] <= splices.firsts[made]
-            covers &= splices.stops[made] <= stops[rows, None]
-            covers &= self.pool.excludes(ids[rows], self.state)
-            is_splice[rows] &= (covers | ~shares[rows]).all(1)
-        starts, stops = splices.shifted(firsts, made), splices.shifted(stops, made)
-        is_splice &= np.maximum(stops, starts + counts) <= self._victim.max_length
-        return starts, stops, is_splice
+        starts, ends = self._now(firsts), self._now(stops)
+        if self._places is None:
+            is_splice = self._covers_what_it_touches(ids)
+        else:
+            ends, touched = self._places[stops - 1] + 1, np.append(0, (self._places < 0).cumsum())
+            is_splice = (touched[stops] == touched[firsts]) & (ends - starts == stops - firsts)
+        is_splice &= np.maximum(ends, starts + counts) <= self._victim.max_length
+        return starts, ends, is_splice & (counts != IRREGULAR)
 
-    def blanks(self, positions: Indices) -> Scores:
+    def _now(self, tokens: Indices) -> Indices:
+        """Where tokens of the original stand."""
+        if self._places is not None:
+            return self._places[tokens]
+        return tokens if self._has_only_swaps else self._splices.shifted(tokens, self._made)
+
+    def _covers_what_it_touches(self, ids: Indices) -> Mask:
+        """Whether a move displaces, and wholly covers, each edit with which it shares a token."""
+        splices, made = self._splices, self._made[:, None]
+        firsts, stops = splices.firsts[ids], splices.stops[ids]
+        shares = (firsts < splices.stops[made]) & (splices.firsts[made] < stops)
+        covers = (firsts <= splices.firsts[made]) & (splices.stops[made] <= stops)
+        return np.asarray((~shares | covers & self.pool.excludes(ids, self.state)).all(0))
+
+    def undos(self, rough: bool) -> Floats:
+        if not self._has_only_swaps:
+            return super().undos(rough)
+        self.meter.spend(len(self.state))
+        positions = self._splices.firsts[self._made]
+        return self._logits(self._swapped(positions, self._original[positions]))
+
+    def blanks(self, positions: Indices) -> Floats:
         self.meter.spend(len(positions))
-        tokens, splices = positions + self._offset, self._splices
+        tokens, splices, made = positions + self._offset, self._splices, self._made[:, None]
         if self._has_only_swaps:
-            return self._scores(self._swapped(tokens, np.full(len(tokens), UNKNOWN, np.int32)))
-        now = splices.shifted(tokens, self._made)
-        is_edited = splices.firsts[self._made] <= tokens[:, None]
-        is_edited &= tokens[:, None] < splices.stops[self._made]
-        is_plain = is_edited.any(1) | (now >= len(self._ids)) | (not self._is_regular)
+            return self._logits(self._swapped(tokens, np.full(len(tokens), UNKNOWN, np.int32)))
+        now = self._now(tokens)
+        is_edited = ((splices.firsts[made] <= tokens) & (tokens < splices.stops[made])).any(0)
+        is_plain = is_edited | (now < 0) | (now >= len(self._ids))
         steps = np.empty((len(tokens), len(self._vector)), self._vector.dtype)
         if len(fast := now[~is_plain]):
             steps[~is_plain] = self._swapped(fast, np.full(len(fast), UNKNOWN, np.int32))
         if is_plain.any():
             steps[is_plain] = self._plainly_blanked(positions[is_plain]) - self._vector
-        return self._scores(steps)
+        return self._logits(steps)
 
     def _plainly_blanked(self, positions: Indices) -> Floats:
         words = [self.document.spans[position] for position in positions.tolist()]
@@ -161,7 +182,12 @@ class WordProbe(Probe):
 
     def move_to(self, state: State) -> None:
         self.meter.spend(1)
-        self._all_ids, self._is_regular = self._ids_of(state)
+        if (spliced := self._spliced_ids(state)) is not None:
+            self._all_ids, self._places = spliced, None
+        else:
+            edited = self.pool.edited(state)
+            self._all_ids = self._all_ids_of(edited)
+            self._places = self._splices.untouched(state, edited)
         self.state, self._made = state, np.array(state, np.intp)
         self._has_only_swaps = bool(self._splices.is_swap[self._made].all())
         ids, changed = self._visible(self._all_ids), None

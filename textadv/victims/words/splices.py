@@ -5,13 +5,16 @@ import bisect
 import numpy as np
 from numpy.typing import NDArray
 
-from textadv.language.pool import NO_INDICES, Indices, Pool
+from textadv.language.document import Document
+from textadv.language.edit import edited_spans
+from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, State
 from textadv.language.words import fold, glued_offsets, is_one_word, never_glues
 from textadv.victims.words.model import WordVictim
 
 Ids = NDArray[np.int32]
 
 IRREGULAR = -1  # The count of an edit whose tokens depend on its neighbours.
+_UNSEEN = -2
 _MOST_WORDS = 8
 
 
@@ -22,27 +25,32 @@ class Splices:
         self._victim, self._pool, self._offset = victim, pool, victim.offset(pool.document)
         self.firsts = self.stops = self.counts = NO_INDICES
         self.ids: Ids = np.zeros((0, _MOST_WORDS), np.int32)
-        self.is_swap = np.zeros(0, bool)  # One whole token for one, and nothing else.
-        self._is_glued: NDArray[np.bool_] | None = None
+        self.is_swap: Mask = np.zeros(0, bool)  # One whole token for one, and nothing else.
+        self._is_glued: Mask | None = None
 
-    def catch_up(self) -> None:
-        """Take in the edits that the pool has gained."""
-        pool, known = self._pool, len(self.counts)
-        if known == len(pool):
+    def work_out(self, edits: Indices) -> None:
+        """Fill the columns for these edits. A search may never ask for most of its pool."""
+        pool = self._pool
+        if len(self.counts) < len(pool):
+            self._grow()
+        if not len(new := edits[self.counts[edits] == _UNSEEN]):
             return
-        ids = np.zeros((len(pool) - known, _MOST_WORDS), np.int32)
-        ids[:, 0] = self._victim.synonym_ids(pool.new[known:])
-        is_swap = pool.is_swap[known:] & ~self._glued_tokens()[pool.firsts[known:]]
-        self.ids, self.is_swap = np.vstack([self.ids, ids]), np.append(self.is_swap, is_swap)
-        self.firsts = np.append(self.firsts, pool.firsts[known:] + self._offset)
-        self.stops = pool.stops + self._offset
-        self.counts = np.append(self.counts, np.ones(len(ids), np.intp))
-        others = {*(np.flatnonzero(~is_swap) + known).tolist(), *pool.agreements}
-        for id_ in others:
-            if id_ >= known:
-                self._spell_out(id_)
+        self.ids[new, 0] = self._victim.synonym_ids([pool.new[id_] for id_ in new.tolist()])
+        self.counts[new] = 1
+        for id_ in new[~self.is_swap[new]].tolist():
+            self._spell_out(id_)
 
-    def _glued_tokens(self) -> NDArray[np.bool_]:
+    def _grow(self) -> None:
+        pool, known = self._pool, len(self.counts)
+        is_swap = pool.is_swap & ~self._glued_tokens()[pool.firsts]
+        is_swap[list(pool.agreements)] = False
+        self.is_swap = np.concatenate([self.is_swap, is_swap[known:]])
+        self.ids = np.concatenate([self.ids, np.zeros((len(pool) - known, _MOST_WORDS), np.int32)])
+        self.firsts = np.concatenate([self.firsts, pool.firsts[known:] + self._offset])
+        self.stops = pool.stops + self._offset
+        self.counts = np.concatenate([self.counts, np.full(len(pool) - known, _UNSEEN)])
+
+    def _glued_tokens(self) -> Mask:
         if self._is_glued is None:
             document = self._pool.document
             spans, glued = document.spans, np.zeros(len(document.spans) + 1, bool)
@@ -82,8 +90,23 @@ class Splices:
     def shifted(self, tokens: Indices, state: Indices) -> Indices:
         """Where tokens of the original stand once these regular edits are made."""
         growth = self.counts[state] - (self.stops[state] - self.firsts[state])
-        shifts: Indices = (self.stops[state] <= tokens[:, None]).dot(growth)
+        shifts: Indices = growth.dot(self.stops[state, None] <= tokens)
         return tokens + shifts
+
+    def untouched(self, state: State, edited: Document) -> Indices:
+        """Where each token stands in the edited text; -1 if no space parts it from an edit."""
+        text, tokens, edits = (
+            self._pool.document.text,
+            self._pool.document.spans,
+            self._pool.edits(state),
+        )
+        now = {span: index for index, span in enumerate(edited.spans, self._offset)}
+        places = np.array([*(now.get(span, -1) for span in edited_spans(tokens, edits)), -1])
+        for edit in edits:
+            left = text.rfind(" ", 0, (edit.agreement or edit).start) + 1
+            right = text.find(" ", edit.end) % (len(text) + 1)
+            places[bisect.bisect(tokens, (left,)) : bisect.bisect(tokens, (right,))] = -1
+        return np.concatenate([np.full(self._offset, -1), places])
 
     def applied(self, original: Ids, state: Indices) -> Ids | None:
         """None if an edit is irregular, or two share a token."""
