@@ -46,6 +46,11 @@ class InputOptions:
     files: Sequence[str] = ()
     text: Sequence[str] = ()
     input_format: str | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    quote: str | None = None
+    encoding: str | None = None
+    no_header: bool = False
     text_field: Sequence[str] = ()
     label_field: str | None = None
     before_field: str | None = None

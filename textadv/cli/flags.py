@@ -20,12 +20,19 @@ def _option(metavar: str | None, text: str, *names: str) -> Any:
 _FLAGS: dict[str, Any] = {
     "files": typer.Argument(metavar="[FILE]...", help="Inputs in order; none or - reads stdin."),
     "text": _option("SENTENCE", "An input row; may be repeated."),
-    "input_format": _option("FORMAT", "jsonl, json, csv, tsv, lines or parquet."),
+    "input_format": _option(
+        "FORMAT", "jsonl, json, csv, tsv, xlsx, parquet, lines, fasttext or label-first."
+    ),
+    "sheet": _option("NAME", "The sheet of a workbook."),
+    "delimiter": _option("C", "What separates a table's cells."),
+    "quote": _option("C", "What encloses a table's cells."),
+    "encoding": _option("NAME", "The input's encoding, such as cp1252 or shift_jis."),
+    "no_header": _option(None, "A table's first row is data.", "--no-header"),
     "text_field": _option("FIELD", "Column name, or number from 1; repeat to join several."),
     "label_field": _option("FIELD", "Column name, or number from 1."),
     "before_field": _option("FIELD", "Fixed half of a sentence pair, given before the text."),
     "after_field": _option("FIELD", "Fixed half of a sentence pair, given after the text."),
-    "label_map": _option("OLD=NEW,...", "Rename the input's labels."),
+    "label_map": _option("OLD=NEW,...", "Rename the input's labels; an empty NEW means no label."),
     "shard": _option("I/N", "Take every Nth row from row I, counted from 0."),
     "sample": _option("N", "Take N rows at random."),
     "limit": _option("N", "Take the first N rows."),
