@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import hashlib
 import http.server
 import io
 import tarfile
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 from shell import KEYWORDS, parse, textadv
 
+from textadv.resources.datasets import DATASETS
 from textadv.resources.wordnet_files import wordnet_folder
 
 
@@ -43,36 +45,68 @@ def mirror(tmp_path):
         server.shutdown()
 
 
-def fetched(name, env, *options):
-    paths = textadv("fetch", name, *options, env=env).stdout.splitlines()
-    return [gzip.decompress(Path(path).read_bytes()).decode() for path in paths]
-
-
-def test_data_sets_become_rows_and_are_cached(mirror, tmp_path):
+@pytest.fixture
+def fetch(mirror, monkeypatch):
+    """Runs the command as if the served files were the published ones."""
     served, env = mirror
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+
+    def run(name, *options, code=0):
+        if (file := served / DATASETS[name].download_name).exists():
+            digest = hashlib.sha256(file.read_bytes()).hexdigest()
+            monkeypatch.setitem(DATASETS, name, DATASETS[name]._replace(sha256=digest))
+        return textadv("fetch", name, *options, code=code)
+
+    return run
+
+
+def unpacked(done):
+    return [gzip.decompress(Path(path).read_bytes()).decode() for path in done.stdout.splitlines()]
+
+
+def test_data_sets_become_rows_and_are_cached(mirror, fetch, tmp_path):
+    served, _ = mirror
     reviews = {"aclImdb/train/pos/0_9.txt": "Café<br />", "aclImdb/test/neg/1_2.txt": "Dull"}
     write_tar(served / "aclImdb_v1.tar.gz", {**reviews, "aclImdb/train/unsup/2_0.txt": "None"})
     news = {f"ag_news_csv/{split}.csv": '"4","Title","A ""b"", c"\n' for split in ("train", "test")}
     write_tar(served / "ag_news_csv.tar.gz", news)
     with zipfile.ZipFile(served / "glove.6B.zip", "w") as archive:
         archive.writestr("glove.6B.100d.txt", "the 1 2\n")
-    train, test = map(parse, fetched("imdb", env))
+    train, test = map(parse, unpacked(fetch("imdb")))
     assert train == [{"id": "train/pos/0_9", "text": "Café<br />", "label": "positive"}]
     assert test[0]["label"] == "negative"
-    (row,) = parse(fetched("ag-news", env)[1])
+    (row,) = parse(unpacked(fetch("ag-news"))[1])
     assert (row["text"], row["label"]) == ('Title A "b", c', "Sci/Tech")
-    assert fetched("glove", env) == ["the 1 2\n"]
+    assert unpacked(fetch("glove")) == ["the 1 2\n"]
     (served / "glove.6B.zip").unlink()
-    assert fetched("glove", env, "-o", tmp_path / "data") == ["the 1 2\n"]
+    assert unpacked(fetch("glove", "-o", tmp_path / "data")) == ["the 1 2\n"]
 
 
-def test_a_broken_download_leaves_nothing_to_be_trusted(mirror, tmp_path):
-    served, env = mirror
+def test_a_broken_download_leaves_nothing_to_be_trusted(mirror, fetch, tmp_path):
+    served, _ = mirror
     (served / "glove.6B.zip").write_text("<html>Please sign in to go on</html>")
-    assert "as published" in textadv("fetch", "glove", env=env, code=2).stderr
+    assert "as published" in fetch("glove", code=2).stderr
     (served / "break-off").touch()
-    assert "broke off" in textadv("fetch", "glove", env=env, code=2).stderr
+    assert "broke off" in fetch("glove", code=2).stderr
     assert [p.name for p in (tmp_path / "cache").rglob("*") if p.is_file()] == ["glove.6B.zip.bad"]
+
+
+@pytest.mark.usefixtures("fetch")
+@pytest.mark.parametrize("name", DATASETS)
+def test_a_file_that_is_not_the_published_one_is_refused(name, mirror, tmp_path):
+    write_tar(mirror[0] / DATASETS[name].download_name, {"aclImdb/train/pos/0_9.txt": "Altered"})
+    assert "checksum is not the published one" in textadv("fetch", name, code=2).stderr
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
+def test_a_mirror_may_be_a_folder_and_the_output_must_be(mirror, fetch, monkeypatch):
+    with zipfile.ZipFile(archive_path := mirror[0] / "glove.6B.zip", "w") as archive:
+        archive.writestr("glove.6B.100d.txt", "the 1 2\n")
+    monkeypatch.setenv("TEXTADV_MIRROR", mirror[0].as_uri())
+    for output in ("-", archive_path):
+        assert "no folder" in fetch("glove", "-o", output, code=2).stderr
+    assert unpacked(fetch("glove")) == ["the 1 2\n"]
 
 
 def test_without_wordnet_one_message_names_the_fix_and_the_rest_works(mirror, monkeypatch):

@@ -16,7 +16,7 @@ import orjson
 
 from textadv.errors import UsageError, one_line
 from textadv.resources.download import DownloadError, cache_folder, download
-from textadv.resources.files import atomic_file
+from textadv.resources.files import packed_file
 
 _IMDB_REVIEW = re.compile(r"aclImdb/((train|test)/(pos|neg)/\w+)\.txt")
 _AG_CLASSES = {"1": "World", "2": "Sports", "3": "Business", "4": "Sci/Tech"}
@@ -58,16 +58,19 @@ def _glove(archive: Path, name: str) -> Iterator[bytes]:
 class Dataset(NamedTuple):
     url: str
     download_name: str
+    sha256: str
     folder: str
     files: tuple[str, ...]
     convert: Callable[[Path, str], Iterator[bytes]]
 
 
 _SPLITS = ("train.jsonl.gz", "test.jsonl.gz")
+# docs/credits.md says where each checksum is published.
 DATASETS = {
     "glove": Dataset(
         "https://nlp.stanford.edu/data/glove.6B.zip",
         "glove.6B.zip",
+        "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
         "glove",
         ("glove.6B.100d.txt.gz",),
         _glove,
@@ -75,6 +78,7 @@ DATASETS = {
     "imdb": Dataset(
         "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
         "aclImdb_v1.tar.gz",
+        "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe",
         "imdb",
         _SPLITS,
         _imdb,
@@ -83,6 +87,7 @@ DATASETS = {
         "https://drive.usercontent.google.com/download"
         "?id=0Bz8a_Dbh9QhbUDNpeUdjb0wxRms&export=download&confirm=t",
         "ag_news_csv.tar.gz",
+        "4e2fc37d369e6e317a8b62d0d2f11d379f8c3dde60c07c35a46b069a246498ad",
         "ag_news",
         _SPLITS,
         _ag_news,
@@ -95,14 +100,13 @@ def fetch_dataset(name: str, root: Path | None) -> list[Path]:
     paths = [(root or cache_folder() / "data") / dataset.folder / file for file in dataset.files]
     for path in (path for path in paths if not path.exists()):
         try:
-            archive = download(dataset.url, dataset.download_name)
+            archive = download(dataset.url, dataset.download_name, dataset.sha256)
         except DownloadError as error:
             place = cache_folder() / "downloads" / dataset.download_name
             raise UsageError(f"{error}; try again, or save that file as {place}") from None
         try:
-            with atomic_file(path) as file, gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                packed.writelines(dataset.convert(archive, path.name))
-                if not packed.tell():
+            with packed_file(path, "gz") as packed:
+                if not sum(map(packed.write, dataset.convert(archive, path.name))):
                     raise ValueError("it holds no rows")
         except (
             *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, csv.Error),

@@ -11,6 +11,12 @@ from typing import Any, BinaryIO
 from textadv.errors import UsageError, one_line
 
 
+def compression_of(path: Path) -> str | None:
+    """The compression that a name asks for, as xopen calls it."""
+    ending = path.suffix.lower()[1:]
+    return ending if ending in ("gz", "bz2", "xz", "zst") else None
+
+
 def _beside(path: Path, purpose: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{os.getpid()}.{purpose}")
@@ -27,6 +33,20 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def packed_file(path: Path, compression: str | None) -> Iterator[BinaryIO]:
+    """An atomic file that compresses what is written to it, always to the same bytes."""
+    with atomic_file(path) as file:
+        if compression is None:
+            yield file
+            return
+        from xopen import xopen
+
+        level = 6 if compression == "gz" else None  # gzip's own default; xopen's is 1.
+        with xopen(file, "wb", level, threads=0, format=compression) as packed:
+            yield packed
 
 
 @contextmanager
