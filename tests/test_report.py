@@ -73,6 +73,18 @@ def test_damaged_and_missing_rows(kind, rows):
     assert "Rows" in textadv("report", "--format", kind).stdout
 
 
+def test_under_by_an_error_row_counts_where_stats_counts_it():
+    tagged = [{"text": "a", "tags": {"k": k}} for k in "xy"]
+    error = {"error": {"message": "m"}}
+    rows = jsonl([tagged[0], error, tagged[1], {**error, "tags": {"k": "x"}}])
+    groups = parse(textadv("stats", "--by", "tags.k", stdin=rows).stdout)
+    assert [(group["rows"], group["errors"]) for group in groups] == [(2, 1), (1, 1), (1, 0)]
+    page = textadv("report", "--format", "markdown", "--by", "tags.k", stdin=rows).stdout
+    cells = [line.strip("| ").split(" | ") for line in page.splitlines()[4:7]]
+    expected = [("x", "2", "1"), ("–", "1", "1"), ("y", "1", "0")]
+    assert [(row[0], row[1], row[-1]) for row in cells] == expected
+
+
 @pytest.fixture
 def browser():
     chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")

@@ -38,7 +38,14 @@ def test_the_definitions():
     expected |= {"accuracy": 5 / 6, "success_rate": 2 / 5, "robust_accuracy": 2 / 7}
     expected |= {"replaced_rate": 0.2, "mean_edits": 2, "mean_queries": 20, "max_words": 10}
     assert {name: figures[name] for name in expected} == pytest.approx(expected)
-    assert figures["by_class"] == {"a": {"success": 2, "failed": 2, "undecided": 1, "skipped": 1}}
+    of_class = {"success": 2, "failed": 2, "undecided": 1, "skipped": 1}
+    for name, rate in {
+        "accuracy": Rate(5, 6),
+        "success_rate": Rate(2, 5),
+        "robust_accuracy": Rate(2, 6),
+    }.items():
+        of_class |= {name: rate.value, f"{name}_ci": rate.interval}
+    assert figures["by_class"] == {"a": of_class}
 
 
 @pytest.mark.parametrize("rows", [[], ROWS[5:6], ROWS[6:]])

@@ -122,6 +122,31 @@ def test_output_never_overwrites_an_input(tmp_path):
     assert rows.read_text() == "good\n"
 
 
+def test_a_second_run_on_one_output_stops_and_spoils_nothing(tmp_path):
+    call, part = [*ATTACK, "-o", tmp_path / "out.jsonl"], tmp_path / "out.jsonl.part"
+    with running(*COMMAND, *call) as first:
+        os.write(first.stdin.fileno(), b"good\n")
+        wait_until(lambda: lines_in(part) == 1)
+        for more in ([], ["--resume"]):
+            message = textadv(*call, *more, stdin="good\nother\n", code=2).stderr
+            assert f"another run is writing {tmp_path / 'out.jsonl'}" in message
+        first.communicate(b"dull\n", timeout=30)
+        assert first.returncode == 0
+    assert [row["text"] for row in rows_of(tmp_path / "out.jsonl")] == ["good", "dull"]
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
+
+
+def test_appending_to_the_input_is_refused(tmp_path):
+    (rows := tmp_path / "rows.txt").write_text("good\n")
+    with (
+        rows.open("a") as stdout,
+        running(*COMMAND, "predict", "-m", KEYWORDS, rows, stdout=stdout) as process,
+    ):
+        assert process.wait(30) == 2
+        assert b"standard output goes to the input" in process.stderr.read()
+    assert rows.read_text() == "good\n"
+
+
 def test_a_killed_worker_loses_no_row(unbroken, tmp_path):
     output, log = tmp_path / "out.jsonl", tmp_path / "loads"
     call = [*COMMAND, *ATTACK, REVIEWS, "-o", output, "--jobs", 2]

@@ -4,9 +4,12 @@ import sys
 from collections.abc import Callable, Iterator
 
 from textadv.errors import NoInputError
+from textadv.evaluation.facts import is_train_row
+from textadv.notes import note
 from textadv.options import InputOptions
-from textadv.streams.reader import read_rows
-from textadv.streams.records import Row
+from textadv.streams.outputs import refuse_feeding_back
+from textadv.streams.reader import input_paths, read_rows
+from textadv.streams.records import RESULT_KEYS, Row
 from textadv.streams.textattack_log import import_textattack
 
 
@@ -19,4 +22,26 @@ def read_input(
 ) -> Iterator[Row]:
     if is_waiting_for_terminal(source):
         raise NoInputError("no input; name a file, pipe rows in, or give --text")
+    refuse_feeding_back(input_paths(source))
     return read_rows(source, import_textattack, textless)
+
+
+def read_results(source: InputOptions) -> Iterator[Row]:
+    """For the commands that sum up results, and judge nothing anew."""
+    rows = read_input(source, textless=is_train_row)
+    return _noting_fixed_classes(rows) if source.label_map else rows
+
+
+def _noting_fixed_classes(rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        yield row
+        if any(row[key].get("model") for key in RESULT_KEYS if key in row):
+            note("--label-map renames `label` alone; results keep their model's class names")
+            break
+    yield from rows
+
+
+def note_idle_seed(source: InputOptions) -> None:
+    """For a command with nothing random of its own."""
+    if source.seed and source.sample is None:
+        note("no effect of --seed here without --sample")

@@ -1,10 +1,10 @@
-from collections import defaultdict
+import dataclasses
 from typing import Annotated
 
 import typer
 
 from textadv.cli.flags import By
-from textadv.errors import GateError
+from textadv.errors import UsageError
 from textadv.options import InputOptions, OutputOptions
 
 Require = Annotated[
@@ -24,46 +24,35 @@ def stats(
     baseline: BaselineFile = None,
 ) -> None:
     """Figures with 95% intervals, as one JSON object a group."""
-    from textadv.cli.inputs import read_input
-    from textadv.evaluation.baseline import Baseline, Comparison
-    from textadv.evaluation.facts import is_train_row
-    from textadv.evaluation.gates import Gate
-    from textadv.evaluation.groups import group_of, warn_of_empty_paths
-    from textadv.evaluation.summary import Summary, warn_if_misleading, with_facts
+    from textadv.cli.inputs import note_idle_seed, read_results
+    from textadv.evaluation.stats import evaluate
+    from textadv.streams.fields import Fields
+    from textadv.streams.outputs import claim_output, refuse_other_format, refuse_overwriting
     from textadv.streams.reader import input_paths
-    from textadv.streams.records import Row, to_json
-    from textadv.streams.writer import ErrorTally, refuse_overwriting, write_rows
+    from textadv.streams.writer import ErrorTally, write_rows
 
-    gates, paths = list(map(Gate.parse, require or ())), by or []
-    rows = read_input(source, textless=is_train_row)
+    rows = read_results(source)
+    earlier = None if baseline is None else read_results(_of_baseline(source, baseline))
     refuse_overwriting(output.output, [*input_paths(source), baseline])
+    refuse_other_format(output.output)
+    note_idle_seed(source)
     tally = ErrorTally(output.max_errors)
-    earlier = Baseline(
-        with_facts(tally.watch(read_input(source.of_other_file(baseline))) if baseline else ())
-    )
-    groups: dict[bytes, Row] = {}
-    summaries: dict[bytes, Summary] = defaultdict(Summary)
-    comparisons: dict[bytes, Comparison] = defaultdict(lambda: Comparison(earlier))
-    for row, facts in with_facts(rows):
-        tally.see(row)
-        key, values = group_of(row, paths)
-        groups.setdefault(key, values)
-        summaries[key].add(facts)
-        if baseline:
-            comparisons[key].add(row, facts)
-    warn_of_empty_paths(paths, list(groups.values()))
-    warn_if_misleading(summaries.values())
-
-    results, failures = [], []
-    for key, values in (groups or dict([group_of({}, paths)])).items():
-        figures = ({"by": values} if paths else {}) | summaries[key].figures()
-        figures |= {"baseline": comparisons[key].figures()} if baseline else {}
-        results.append(figures)
-        where = f" for {to_json(values).decode()}" if paths else ""
-        failures += [
-            why + where for gate in gates if (why := gate.failure(summaries[key], figures))
-        ]
-    write_rows(results, output.output)
-    if failures:
-        raise GateError("; ".join(failures))
+    with claim_output(output.output):
+        result = evaluate(rows, by or (), require or (), earlier, tally)
+        write_rows(map(Fields(source).tagged, result.groups), output.output)
+    result.check()
     tally.check()
+
+
+def _of_baseline(source: InputOptions, path: str) -> InputOptions:
+    """A baseline is a program's output, whatever the way in which the input was saved."""
+    if not path or (path == "-" and "-" in (source.files or ["-"])):
+        raise UsageError(f"cannot read --baseline {path!r}; give the file of an earlier run")
+    return dataclasses.replace(
+        source.of_other_file(path),
+        sheet=None,
+        delimiter=None,
+        quote=None,
+        encoding=None,
+        no_header=False,
+    )

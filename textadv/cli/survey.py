@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from textadv.errors import UsageError
+from textadv.notes import note
 from textadv.options import InputOptions, OutputOptions
 
 _SAMPLE = 100
@@ -12,22 +13,27 @@ _SAMPLE = 100
 
 def export(source: InputOptions, output: OutputOptions) -> None:
     """Write blind sheets for raters into -o DIR, from --sample (100) successful attacks."""
-    from textadv.cli.inputs import read_input
+    from textadv.cli.inputs import read_results
     from textadv.evaluation import survey
     from textadv.evaluation.report.runs import Runs
+    from textadv.streams.outputs import claim_output, output_folder
     from textadv.streams.writer import ErrorTally
 
     if output.output is None:
         raise UsageError("survey export writes a folder; name it with -o DIR")
-    folder = Path(output.output)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    folder = output_folder(output.output)
+    if folder.exists() and any(folder.iterdir()):
         raise UsageError(
             f"-o {folder} is not empty, and a lost key voids a survey; give a new folder"
         )
-    rows = read_input(dataclasses.replace(source, sample=None))
+    if source.tag:
+        note("no effect of --tag here: the sheets are blind")
+    rows = read_results(dataclasses.replace(source, sample=None))
     tally = ErrorTally(output.max_errors)
     checked = tally.watch(row for row, _ in Runs([], source.seed).gather(rows))
-    survey.export(checked, folder, _SAMPLE if source.sample is None else source.sample, source.seed)
+    size = _SAMPLE if source.sample is None else source.sample
+    with claim_output(output.output):
+        survey.export(checked, folder, size, source.seed)
     tally.check()
 
 
@@ -41,11 +47,13 @@ def score(
     """Score filled sheets: majority labels, mean scores and agreement."""
     from textadv.evaluation.survey import read_key
     from textadv.evaluation.survey_scores import SurveyScores
+    from textadv.streams.outputs import refuse_feeding_back, refuse_overwriting
     from textadv.streams.reader import read_rows
-    from textadv.streams.writer import ErrorTally, refuse_overwriting, write_rows
+    from textadv.streams.writer import ErrorTally, write_rows
 
     scores, tally = SurveyScores(read_key(Path(folder))), ErrorTally(output.max_errors)
     refuse_overwriting(output.output, [*sheets, f"{folder}/key.json"])
+    refuse_feeding_back(sheets)
     if len({Path(sheet).resolve() for sheet in sheets}) < len(sheets):
         raise UsageError("a sheet is given twice, and would count as two raters; give each once")
     columns = InputOptions(input_format="csv", text_field=["item"], label_field="answer")

@@ -8,18 +8,25 @@ from textadv.language.words import count_words
 from textadv.streams.records import RESULT_KEYS, Row, is_correct, label_name
 
 STATUSES = ("success", "failed", "undecided", "skipped")
+# A gate may name these even when no row has them.
+REASONS = (
+    *("exhausted", "max-edits", "max-rate", "no-candidates"),
+    *("max-queries", "goal-unmet", "unconfirmed", "misclassified", "already-target"),
+)
 RATES_OF = {
     "attack": ("accuracy", "success_rate", "robust_accuracy"),
     "detect": ("flagged_rate", "tpr", "fpr", "restored_accuracy"),
     "predict": ("accuracy", "transfer_rate"),
 }
 MEANS = ("replaced_rate", "mean_edits", "mean_queries")
+_SIDES = {"attack": ("before", "after"), "predict": ("original", "adversarial")}
 
 
 @dataclass(slots=True)
 class Facts:
     """A metric is absent where the row is not in its denominator."""
 
+    id: object = None
     is_error: bool = False
     label: str | None = None
     words: int | None = None
@@ -28,6 +35,8 @@ class Facts:
     metrics: dict[str, Any] = field(default_factory=dict)
     scores: tuple[float, float] | None = None  # The detector's, for original and adversarial.
     signatures: dict[str, str] = field(default_factory=dict)
+    # By result key: the true class, and the classes that won on the row's texts.
+    answers: dict[str, tuple[str | None, list[str]]] = field(default_factory=dict)
 
 
 def is_train_row(row: Row) -> bool:
@@ -36,7 +45,7 @@ def is_train_row(row: Row) -> bool:
 
 def facts_of(row: Row) -> Facts:
     if "error" in row:
-        return Facts(is_error=True, metrics={"robust_accuracy": False})
+        return Facts(row.get("id"), is_error=True)
     try:
         return _read(row)
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
@@ -46,7 +55,8 @@ def facts_of(row: Row) -> Facts:
 
 
 def _read(row: Row) -> Facts:
-    facts = Facts(signatures={key: str(row[key]["signature"]) for key in RESULT_KEYS if key in row})
+    facts = Facts(row.get("id"))
+    facts.signatures = {key: str(row[key]["signature"]) for key in RESULT_KEYS if key in row}
     if "text" not in row:
         return facts
     attack, detect, predict = row.get("attack"), row.get("detect"), row.get("predict")
@@ -56,6 +66,10 @@ def _read(row: Row) -> Facts:
         if judge := attack or predict:
             metrics["accuracy"] = is_correct(judge)
     facts.words = int(attack["words"]) if attack else count_words(row["text"])
+    for key, sides in _SIDES.items():
+        if result := row.get(key):
+            winners = [str(result[side]["label"]) for side in sides if result.get(side)]
+            facts.answers[key] = facts.label and str(result.get("gold") or facts.label), winners
     if attack:
         facts.status = status = STATUSES[STATUSES.index(attack["status"])]
         facts.reason = attack["reason"] and str(attack["reason"])

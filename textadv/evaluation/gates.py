@@ -1,14 +1,16 @@
 """`--require`: a condition on a figure, judged on the worst case."""
 
+import dataclasses
 import operator
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
 from textadv.errors import UsageError
-from textadv.evaluation.facts import MEANS, RATES_OF, STATUSES
-from textadv.evaluation.groups import value_at
+from textadv.evaluation.facts import MEANS, RATES_OF, REASONS, STATUSES
+from textadv.evaluation.intervals import Rate
 from textadv.evaluation.summary import RANKING_METRICS, Summary
-from textadv.streams.records import Row
+from textadv.evaluation.tally import Extreme
+from textadv.streams.records import Row, label_name
 
 _COMPARISONS = {
     ">=": operator.ge,
@@ -17,62 +19,126 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-_CONDITION = re.compile(r"\s*([^<>=]+?)\s*(>=|<=|==|>|<)\s*(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*")
+_CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|==|>|<)\s*(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*")
+_BOUND = re.compile(r"(.+)_ci(?:\.(low|high|0|1)|\[([01])\])")
 _RATES = {name for names in RATES_OF.values() for name in names}
 _FRACTIONS = {*_RATES, *RANKING_METRICS, "replaced_rate"}
+_WITH_INTERVAL = {*_FRACTIONS, *MEANS, "difference"}
 _METRICS = {"rows", "errors", "mean_words", "max_words", *STATUSES, *MEANS, *_FRACTIONS}
-_COUNTED = ("classes.", "reasons.", "by_class.")
+_OF_CLASS = {*STATUSES, *RATES_OF["attack"]}
+_OF_BASELINE = {"paired", "only_here", "only_in_baseline"}
+_OF_COMPARISON = {"difference", "p_value", "pairs"}
+_FURTHER = "NAME_ci.low, NAME_ci.high, classes.CLASS, reasons.REASON, by_class.CLASS.NAME"
 
 
-@dataclass(frozen=True)
+def _check(name: str, known: Collection[str], metric: str, further: str = "") -> None:
+    if name not in known:
+        choices = ", ".join(sorted(known))
+        fix = f"use one of {choices}{further}" if known else "these rows have no labels"
+        where = "" if name == metric else f" in {metric}"
+        raise UsageError(f"--require: unknown name {name!r}{where}; {fix}")
+
+
+def _path(metric: str, name: str) -> tuple[str, ...]:
+    """The keys that lead to the figure. A class's name may hold dots itself."""
+    section, _, rest = name.partition(".")
+    if section in ("classes", "reasons") and rest:
+        return section, rest
+    if section == "by_class" and rest:
+        label, _, figure = rest.rpartition(".")
+        _check(figure if label else "", _OF_CLASS, metric)
+        return section, label, figure
+    if section == "baseline" and rest:
+        compared, _, figure = rest.partition(".")
+        _check(compared, {*_RATES, *MEANS, *(() if figure else _OF_BASELINE)}, metric)
+        if compared in _OF_BASELINE:
+            return section, compared
+        _check(figure, _OF_COMPARISON, metric, ", difference_ci.low, difference_ci.high")
+        return section, compared, figure
+    _check(name, _METRICS, metric, f"; or {_FURTHER}, baseline.NAME.difference")
+    return (name,)
+
+
+@dataclasses.dataclass(frozen=True)
 class Gate:
     metric: str
     comparison: str
     limit: float
+    path: tuple[str, ...]
+    bound: int | None  # Which end of the figure's interval is meant, if any.
+
+    def __str__(self) -> str:
+        return f"{self.metric}{self.comparison}{self.limit:g}"
 
     @staticmethod
     def parse(condition: str) -> "Gate":
         match = _CONDITION.fullmatch(condition)
-        if not match:
+        if not match or match[1].endswith(("=", "<", ">", "!")):
             raise UsageError(
                 f"cannot read --require {condition!r}; write it in quotes, like 'accuracy>=0.9'"
             )
         metric, limit = match[1], float(match[3])
-        if metric not in _METRICS and not metric.startswith((*_COUNTED, "baseline.")):
-            raise UsageError(f"unknown metric {metric!r}; use one of {', '.join(sorted(_METRICS))}")
-        if metric in _FRACTIONS and limit > 1:
+        end = _BOUND.fullmatch(metric)
+        path = _path(metric, end[1] if end else metric)
+        if end and path[-1] not in _WITH_INTERVAL:
+            raise UsageError(f"--require: {end[1]} has no interval; drop the _ci from {metric}")
+        figure = path[1] if path[0] == "baseline" and path[-1] == "difference" else path[-1]
+        if figure in _FRACTIONS and path[0] not in ("classes", "reasons") and abs(limit) > 1:
             raise UsageError(f"{metric} is a fraction; write {limit / 100:g}, not {limit:g}")
-        return Gate(metric, match[2], limit)
+        bound = int((end[2] or end[3]) in ("high", "1")) if end else None
+        return Gate(metric, match[2], limit, path, bound)
+
+    def among(self, groups: Sequence[Summary]) -> "Gate":
+        """Checks the class or reason that it names. One group may lack what another has."""
+        section = self.path[0]
+        if section == "reasons":
+            _check(self.path[1], {*REASONS, *(r for g in groups for r in g.reasons)}, self.metric)
+        if section not in ("classes", "by_class") or not any(g.rows > g.errors for g in groups):
+            return self
+        labels, name = {label for group in groups for label in group.classes}, self.path[1]
+        if name not in labels:
+            name = {label.casefold(): label for label in labels}.get(
+                label_name(name).casefold(), name
+            )
+        _check(name, labels, self.metric)
+        return dataclasses.replace(self, path=(section, name, *self.path[2:]))
 
     def failure(self, summary: Summary, figures: Row) -> str | None:
         """Why the gate does not hold, if it does not."""
-        condition = f"{self.metric}{self.comparison}{self.limit:g}"
-        value = value_at(figures, self.metric)
-        if value is None and self.metric.startswith(_COUNTED):
-            value = 0 if self.metric.partition(".")[0] in figures else None
-        if not isinstance(value, int | float):
-            return f"{condition} does not hold: these rows give no {self.metric}"
-        for case in (value, *_extremes(self.metric, summary)):
-            if not _COMPARISONS[self.comparison](case, self.limit):
-                worst = "" if case == value else f", and {case:.6g} in the worst case"
-                return f"{condition} does not hold: it is {value:.6g}{worst}"
+        value = self._reported(summary, figures)
+        if value is None:
+            return f"{self} does not hold: these rows give no {self.metric}"
+        if not self._holds(value):
+            return f"{self} does not hold: it is {value:.6g}"
+        label = self.path[1] if self.path[0] == "by_class" else None
+        if len(self.path) > 1 and label is None:
+            return None
+        for extreme in summary.extremes(self.path[-1], label):
+            if not self._holds(worst := self._of(extreme)):
+                rows = ", ".join(str(doubt) for doubt in extreme.rows if doubt.count)
+                return (
+                    f"{self} does not hold: it is {value:.6g}, and {worst:.6g} in the worst case, "
+                    f"which counts against it {rows}"
+                )
         return None
 
+    def _holds(self, value: float) -> bool:
+        return bool(_COMPARISONS[self.comparison](value, self.limit))
 
-def _extremes(metric: str, summary: Summary) -> tuple[float, ...]:
-    """The figure if every error, undecided and no-candidates row had gone one way, or the other."""
-    errors, undecided = summary.errors, summary.statuses["undecided"]
-    untried = summary.reasons["no-candidates"]
-    if metric == "success":
-        return (summary.statuses[metric] + errors + undecided + untried,)
-    if metric == "failed":
-        return summary.statuses[metric] - untried, summary.statuses[metric] + errors + undecided
-    if metric not in _RATES:
-        return ()
-    hits, count = summary.rates[metric].hits, summary.rates[metric].count
-    if metric == "robust_accuracy":  # Its denominator holds the error rows already.
-        undecided = sum(counts["undecided"] for counts in summary.by_class.values())
-        untried = summary.labelled_reasons["no-candidates"]
-        return (hits - untried) / count, (hits + errors + undecided) / count
-    doubtful = errors + (undecided + untried if metric == "success_rate" else 0)
-    return hits / (count + errors), (hits + doubtful) / (count + errors)
+    def _reported(self, summary: Summary, figures: Row) -> float | None:
+        *sections, name = self.path
+        found = figures
+        for section in sections:
+            found = found.get(section, {})
+        value = found.get(name if self.bound is None else f"{name}_ci")
+        if value is None:
+            # What this group has none of counts 0, if the group has anything to count.
+            is_count = self.path[0] in ("classes", "reasons") or name in STATUSES
+            return 0 if is_count and self.path[0] in figures and summary.rows else None
+        return float(value if self.bound is None else value[self.bound])
+
+    def _of(self, extreme: Extreme) -> float:
+        if not isinstance(rate := extreme.value, Rate):
+            return rate
+        assert rate.value is not None and rate.interval  # The reported figure was not null.
+        return rate.value if self.bound is None else rate.interval[self.bound]

@@ -2,13 +2,16 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from textadv.errors import RowError
-from textadv.evaluation.facts import MEANS, RATES_OF, STATUSES, Facts, facts_of
+from textadv.evaluation.answers import Answers, stuck_runs
+from textadv.evaluation.facts import MEANS, RATES_OF, Facts, facts_of
 from textadv.evaluation.intervals import Mean, Rate, within_unit
+from textadv.evaluation.tally import Doubt, Extreme, Tally
 from textadv.notes import note
 from textadv.streams.records import RESULT_KEYS, Row, error_row
+from textadv.streams.writer import ErrorTally
 
 RANKING_METRICS = ("f1", "auc", "tpr_at_1", "tpr_at_10")
 _ROWS_TO_EXPECT_TWO_CLASSES = 5
@@ -16,42 +19,61 @@ _ROWS_TO_EXPECT_TWO_CLASSES = 5
 
 class Summary:
     def __init__(self) -> None:
-        self.rows = self.errors = self.max_words = 0
+        self.rows = self.max_words = 0
         self.classes: Counter[str] = Counter()
-        self.statuses: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
-        self.labelled_reasons: Counter[str] = Counter()
-        self.by_class: dict[str, Counter[str]] = defaultdict(Counter)
+        self.answers = Answers()
+        self._errors = Doubt("error")
+        self._all, self._labelled = Tally(), Tally()
+        self._by_class: dict[str, Tally] = defaultdict(Tally)
         self.words = Mean()
-        self.rates: dict[str, Rate] = defaultdict(Rate)
         self.means: dict[str, Mean] = {name: Mean() for name in MEANS}
         self.scores = array("d"), array("d")
         self.flags = array("b"), array("b")
         self.signatures: dict[str, dict[str, None]] = defaultdict(dict)
 
+    @property
+    def errors(self) -> int:
+        return self._errors.count
+
     def add(self, facts: Facts) -> None:
         self.rows += 1
-        self.errors += facts.is_error
+        if facts.is_error:
+            self._errors.add(facts)
+        self._all.add(facts)
+        self.answers.add(facts)
         if facts.label is not None:
             self.classes[facts.label] += 1
+            if facts.status is not None:
+                self._labelled.add(facts)
+                self._by_class[facts.label].add(facts)
         if facts.words is not None:
             self.words.add(facts.words)
             self.max_words = max(self.max_words, facts.words)
-        if facts.status is not None:
-            self.statuses[facts.status] += 1
-            if facts.reason is not None:
-                self.reasons[facts.reason] += 1
-                self.labelled_reasons[facts.reason] += facts.label is not None
-            if facts.label is not None:
-                self.by_class[facts.label][facts.status] += 1
-        for name, value in facts.metrics.items():
-            (self.means[name] if name in self.means else self.rates[name]).add(value)
+        if facts.reason is not None:
+            self.reasons[facts.reason] += 1
+        for name in MEANS:
+            if name in facts.metrics:
+                self.means[name].add(facts.metrics[name])
         if facts.scores is not None:
             for side, flag in enumerate(("fpr", "tpr")):
                 self.scores[side].append(facts.scores[side])
                 self.flags[side].append(facts.metrics[flag])
         for key, signature in facts.signatures.items():
             self.signatures[key][signature] = None
+
+    def rate(self, name: str) -> Rate:
+        rate = self._all.rates[name]
+        # An error row is not robust. But where no row has a label, there is no such figure.
+        is_with_errors = name == "robust_accuracy" and rate.count
+        return Rate(rate.hits, rate.count + self.errors) if is_with_errors else rate
+
+    def extremes(self, metric: str, label: str | None = None) -> Iterator[Extreme]:
+        """How far the doubtful rows could move a figure of the group, or of one class."""
+        if label is not None:
+            return self._by_class.get(label, Tally()).extremes(metric, self._errors)
+        tally = self._labelled if metric == "robust_accuracy" else self._all
+        return tally.extremes(metric, self._errors)
 
     def figures(self) -> Row:
         result: Row = {
@@ -64,15 +86,15 @@ class Summary:
         # With no usable row, the attack's figures are null rather than absent.
         keys = list(self.signatures) if self.rows > self.errors else ["attack"]
         if "attack" in keys:
-            result |= {status: self.statuses[status] for status in STATUSES}
+            result |= self._all.counts()
             result["reasons"] = dict(sorted(self.reasons.items()))
             result["by_class"] = {
-                label: {status: counts[status] for status in STATUSES}
-                for label, counts in sorted(self.by_class.items())
+                label: tally.figures() for label, tally in sorted(self._by_class.items())
             }
         for key in (key for key in RATES_OF if key in keys):
             for name in RATES_OF[key]:
-                result |= {name: self.rates[name].value, f"{name}_ci": self.rates[name].interval}
+                rate = self.rate(name)
+                result |= {name: rate.value, f"{name}_ci": rate.interval}
             if key == "attack":
                 for name, mean in self.means.items():
                     result |= {name: mean.value, f"{name}_ci": mean.interval}
@@ -97,16 +119,19 @@ class Summary:
         return result
 
 
-def with_facts(rows: Iterable[Row]) -> Iterator[tuple[Row, Facts]]:
+def with_facts(rows: Iterable[Row], tally: ErrorTally | None = None) -> Iterator[tuple[Row, Facts]]:
     for row in rows:
         try:
-            yield row, facts_of(row)
+            facts = facts_of(row)
         except RowError as error:
-            damaged = error_row(row, str(error))
-            yield damaged, facts_of(damaged)
+            row = error_row(row, str(error))
+            facts = facts_of(row)
+        yield (tally.see(row) if tally else row), facts
 
 
-def warn_if_misleading(groups: Iterable[Summary]) -> None:
+def warn_if_misleading(groups: Collection[Summary]) -> None:
+    for warning in stuck_runs(summary.answers for summary in groups).values():
+        note(warning)
     classes: Counter[str] = Counter()
     pooled: dict[str, int] = {}
     for summary in groups:

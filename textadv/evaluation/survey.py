@@ -13,6 +13,7 @@ from textadv.resources.files import atomic_folder, read_versioned
 from textadv.signature import fingerprint
 from textadv.streams.records import Row, adversarial_text, to_json
 from textadv.streams.sampling import Reservoir
+from textadv.streams.spreadsheets import as_cell
 
 TASKS = ("label", "similarity", "modified")
 KINDS = ("original", "adversarial")
@@ -25,11 +26,6 @@ label.csv       Which class does the text belong to? Answer one of: {classes}.
 similarity.csv  How alike are the two texts in meaning? 1 is not at all, and 5 is the same.
 modified.csv    Did a machine change the text? 1 is surely not, and 5 is surely.
 """
-
-
-def as_cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _texts(task: str, row: Row, kind: str) -> list[str]:

@@ -1,127 +1,156 @@
-"""From a file's bytes to lines of text: gzip, byte-order marks and legacy encodings."""
+"""From an input's bytes to lines of text."""
 
 import codecs
-import gzip
 import io
+import itertools
 import re
-import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any, TextIO
 
 from textadv.errors import RowError, TextadvError, UsageError
 from textadv.notes import note
 from textadv.streams.records import MAX_ROW_CHARACTERS, TOO_LONG, Record
+from textadv.streams.sources import Source
 
-STDIN = "-"
-
+_MARKS = {
+    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_NOT_TEXT = {
+    b"PK\x03\x04": "an archive or a workbook within an archive; unpack it",
+    b"\x1f\x8b": "packed twice; unpack it",
+    b"PAR1": "Parquet; give it as a file, with --input-format parquet",
+    b"%PDF": "a PDF; give its text as JSONL, CSV or plain lines",
+}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # Western text never has this many accented letters in a row; other scripts always do.
 _UNDECODED_RUN = re.compile(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\x7e\x80-\xfc]){4}")
-_NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or a workbook; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
-    b"PAR1": "Parquet; give it as a file, with --input-format parquet",
-    b"%PDF": "a PDF; give its text as JSONL, CSV or plain lines",
-    b"\xfd7zXZ": "xz-compressed; pipe it through xzcat",
-    b"BZh91AY": "bzip2-compressed; pipe it through bzcat",
-    b"\x28\xb5\x2f\xfd": "zstd-compressed; pipe it through zstdcat",
-}
+# Windows-1252 can be valid UTF-8 by chance, as ß“ is, but that gives one lone, exotic letter.
+_TRUE_UTF8 = re.compile(
+    "[\x80-\u023f\u0300-\u036f\u1e00-\u2fff\U00010000-\U0010ffff]|[^\x00-\x7f\udc80-\udcff]{2}"
+)
+_LINES_TO_JUDGE_ENDINGS = 100
 
 
-def source_name(path: str) -> str:
-    return "<stdin>" if path == STDIN else path.encode(errors="replace").decode()
-
-
-def _encoding(head: bytes, name: str) -> str:
+def _encoding(source: Source, given: str | None) -> str:
+    head = source.stream.peek(512)[:512]
     for magic, what in _NOT_TEXT.items():
         if head.startswith(magic):
-            raise UsageError(f"{name} is {what}")
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
+            raise UsageError(f"{source.name} is {what}")
+    for mark, marked in _MARKS.items():
+        if head.startswith(mark):
+            if given and codecs.lookup(given).name[:5] != marked[:5]:
+                note(f"--encoding has no effect on {source.name}, which is marked as {marked}")
+            return marked
+    if given:
+        return given
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 4 > 8 * min(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"
     if min(even, odd) > 1:
-        raise UsageError(f"{name} holds binary data; give JSONL, CSV, TSV or plain lines")
-    return "utf-8-sig"
+        raise UsageError(f"{source.name} holds binary data; give JSONL, CSV, TSV or plain lines")
+    return "utf-8"
 
 
-@contextmanager
-def open_text(path: str) -> Iterator[TextIO]:
-    """Undecodable bytes stay in the text as lone surrogates, for `Decoder` to judge."""
-    name = source_name(path)
-    with ExitStack() as stack:
+class Text:
+    """Undecodable bytes stay in what `read` gives, as lone surrogates, for `mended` to judge."""
+
+    def __init__(self, source: Source, encoding: str | None = None) -> None:
+        self.name, self._given = source.name, encoding
+        self._stream = io.TextIOWrapper(
+            source.stream, _encoding(source, encoding), errors="surrogateescape", newline=""
+        )
+        self._is_legacy: bool | None = None
+
+    def _undecodable(self, error: UnicodeError) -> TextadvError:
+        return TextadvError(
+            f"{self.name} is cut short or damaged ({error}); copy it again, or check --encoding"
+        )
+
+    def read(self, size: int) -> str:
         try:
-            # A reader of our own: a thread that waits on sys.stdin's lock would abort the exit.
-            source = sys.stdin.fileno() if path == STDIN else path
-            stream: Any = stack.enter_context(open(source, "rb", closefd=path != STDIN))
-        except OSError as error:
-            raise UsageError(f"cannot read {name}: {error.strerror}; check the path") from None
-        try:
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = gzip.GzipFile(fileobj=stream)
-            encoding = _encoding(stream.peek(512)[:512], name)
-            yield io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
-        except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeDecodeError) as error:
-            raise TextadvError(f"{name} is cut short or damaged ({error}); copy it again") from None
+            return self._stream.read(size)
+        except UnicodeError as error:
+            raise self._undecodable(error) from None
 
-
-class Decoder:
-    """Reads what is not UTF-8 as Windows-1252, unless that is plainly wrong."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._is_utf8: bool | None = None
-
-    def __call__(self, text: str) -> str:
+    def mended(self, text: str, line: int) -> str:
+        """Reads what is not UTF-8 as Windows-1252, unless that is plainly wrong."""
         if text.isascii():
             return text
         undecoded = len(_UNDECODED.findall(text))
-        if self._is_utf8 is None:
-            self._is_utf8 = not undecoded or self._is_damaged_utf8(text, undecoded)
-        if not self._is_utf8:
+        if self._is_legacy is None:
+            self._is_legacy = not self._given and self._starts_legacy(text, undecoded, line)
+        if self._is_legacy and not _TRUE_UTF8.search(text):
             try:
                 return text.encode(errors="surrogateescape").decode("cp1252")
             except UnicodeDecodeError:
-                raise RowError("neither UTF-8 nor Windows-1252; convert it with iconv") from None
+                raise RowError("neither UTF-8 nor Windows-1252; give --encoding") from None
         if undecoded:
-            raise RowError("bytes that are not UTF-8, in a UTF-8 file; repair this line")
+            expected = self._given or "UTF-8"
+            raise RowError(f"bytes that are not {expected}; repair this line, or give --encoding")
         return text
 
-    def _is_damaged_utf8(self, text: str, undecoded: int) -> bool:
-        data = text.encode(errors="surrogateescape")
+    def _starts_legacy(self, text: str, undecoded: int, line: int) -> bool:
         if len(text) - len(text.encode("ascii", "ignore")) > 2 * undecoded:
-            return True
-        if _UNDECODED_RUN.search(data):
-            from charset_normalizer import from_bytes
-
-            guess = from_bytes(data).best()
+            return False
+        if _UNDECODED_RUN.search(text.encode(errors="surrogateescape")):
             raise UsageError(
-                f"{self._name} is neither UTF-8 nor Windows-1252; convert it, perhaps with "
-                f"`iconv -f {guess.encoding if guess else 'ENCODING'} -t utf-8`"
+                f"{self.name}, line {line}: neither UTF-8 nor Windows-1252; give --encoding, "
+                "such as cp1251, gb18030 or shift_jis, or convert it with iconv"
             )
-        note(f"{self._name} is not UTF-8; reading it as Windows-1252")
-        return False
+        note(
+            f"{self.name}, line {line} is not UTF-8; reading such lines as Windows-1252, "
+            "unless you give --encoding"
+        )
+        return True
 
-
-def read_lines(stream: TextIO, name: str) -> Iterator[Record]:
-    """Each line with its ending."""
-    decode = Decoder(name)
-    number = 0
-    while line := stream.readline(MAX_ROW_CHARACTERS + 1):
-        number += 1
+    def _pieces(self) -> Iterator[str]:
+        """Up to each LF, CRLF or lone CR. Of a piece that is too long, the middle is dropped."""
+        readline = self._stream.readline
         try:
-            if len(line) > MAX_ROW_CHARACTERS:
-                rest = line
-                while rest and not rest.endswith(("\n", "\r")):
-                    rest = stream.readline(1 << 20)
-                raise RowError(TOO_LONG)
-            # Files joined by cat keep their byte-order marks; DOS ends a file with Ctrl-Z.
-            line = decode(line).removeprefix("\ufeff").removesuffix("\x1a")
-            yield Record(number, line, line)
-        except RowError as error:
-            yield Record(number, error, line)
+            while piece := readline(MAX_ROW_CHARACTERS + 1):
+                rest = piece
+                while len(piece) > MAX_ROW_CHARACTERS and rest and rest[-1] not in "\r\n":
+                    rest = readline(1 << 20)
+                yield piece if rest is piece else piece + rest[-1:]
+        except UnicodeError as error:
+            raise self._undecodable(error) from None
+
+    def lines(self) -> Iterator[Record]:
+        """Each line with its ending. A lone CR ends a line only in a file whose lines end so."""
+        pieces = self._pieces()
+        head = list(itertools.islice(pieces, 1))
+        if head and head[0].endswith("\r"):
+            head += itertools.islice(pieces, _LINES_TO_JUDGE_ENDINGS)
+        pieces = itertools.chain(head, pieces)
+        for number, line in enumerate(pieces if _ends_in_cr(head) else _joined(pieces), 1):
+            try:
+                if len(line) > MAX_ROW_CHARACTERS:
+                    raise RowError(TOO_LONG)
+                # Files joined by cat keep their byte-order marks; DOS ends a file with Ctrl-Z.
+                line = self.mended(line, number).removeprefix("\ufeff").removesuffix("\x1a")
+                yield Record(number, line, line)
+            except RowError as error:
+                yield Record(number, error, line)
+
+
+def _ends_in_cr(head: list[str]) -> bool:
+    if not any(piece.endswith("\n") for piece in head):
+        return True
+    # A break within a quoted cell says nothing of the file. Its last break says most.
+    quotes = itertools.accumulate(piece.count('"') for piece in head)
+    endings = [piece[-1] for piece, seen in zip(head, quotes, strict=True) if seen % 2 == 0]
+    endings.append(head[-1][-1])
+    return endings.count("\r") > endings.count("\n")
+
+
+def _joined(pieces: Iterator[str]) -> Iterator[str]:
+    start = ""
+    for piece in pieces:
+        if not piece.endswith("\r"):
+            yield start + piece
+            start = ""
+        elif len(start) <= MAX_ROW_CHARACTERS and (start or piece != "\r"):
+            start += piece
+    if start:
+        yield start

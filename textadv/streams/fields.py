@@ -7,7 +7,9 @@ from typing import Any
 from textadv.errors import RowError, UsageError
 from textadv.notes import note
 from textadv.options import InputOptions
-from textadv.streams.records import RESULT_KEYS, Row, is_ours, label_name
+from textadv.streams.flags import FIELD_FLAGS, given
+from textadv.streams.labels import LabelMap, parse_pairs
+from textadv.streams.records import RESULT_KEYS, Row, is_ours
 
 TEXT_NAMES = (
     *("text", "sentence", "review", "content", "comment", "tweet", "message", "body"),
@@ -22,32 +24,16 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def parse_pairs(pairs: Sequence[str], flag: str, example: str) -> dict[str, str]:
-    parsed = {}
-    for pair in pairs:
-        key, _, value = (part.strip() for part in pair.partition("="))
-        if not key or not value:
-            raise UsageError(f"cannot read {flag} {pair!r}; write it like {example}")
-        parsed[key] = value
-    return parsed
-
-
 class Fields:
     """Turns records into canonical rows, by the input flags."""
 
     def __init__(self, options: InputOptions) -> None:
         self._options = options
-        pairs = options.label_map.split(",") if options.label_map else []
-        renames = parse_pairs(pairs, "--label-map", "'1=World,2=Sports'")
-        self._label_map = {label_name(old).casefold(): new for old, new in renames.items()}
+        self.labels = LabelMap(options.label_map)
         self._tags = parse_pairs(options.tag, "--tag", "data=imdb")
         self._moved: set[str] = set()
+        self._bare_sources: set[str] = set()
         self._layouts: dict[tuple[str, ...], dict[str, list[str]]] = {}
-
-    def mapped(self, label: Any) -> Any:
-        if label is None or not self._label_map:
-            return label
-        return self._label_map.get(label_name(label).casefold(), label)
 
     def layout(self, columns: tuple[str, ...]) -> dict[str, list[str]]:
         """For each canonical field, the columns that it is made of."""
@@ -77,7 +63,11 @@ class Fields:
             raise RowError(f"no text among the columns {_listed(columns)}; give --text-field")
         return layout
 
-    def bare(self, text: str, position: int) -> Row:
+    def bare(self, text: str, position: int, source: str) -> Row:
+        if source not in self._bare_sources:
+            self._bare_sources.add(source)
+            if unused := given(self._options, FIELD_FLAGS):
+                note(f"no effect of {', '.join(unused)} on {source}: its texts have no columns")
         return self.tagged({"id": position, "text": text, "label": None})
 
     def tagged(self, row: Row) -> Row:
@@ -92,16 +82,20 @@ class Fields:
                 row[field] = _text(values, columns)
             elif values and values[0] not in (None, ""):
                 row[field] = values[0]
-        if isinstance(row["label"], dict | list):
-            raise RowError("the label is not one value; give --label-field, or one label a row")
-        if isinstance(row["label"], str):
-            row["label"] = row["label"].strip() or None
-        row["label"] = self.mapped(row["label"])
+        row |= self.labels.fields(row["label"])
         renamed = [columns[0] for columns in layout.values() if len(columns) == 1]
         for key, value in record.items():
             if key not in renamed:
                 row[self._free_name(key, value, row, record)] = value
         return self.tagged(row)
+
+    def kept(self, record: Row, keeps_error: bool) -> Row:
+        """A record that stays as it is, but for a user's data under one of our keys."""
+        row: Row = {}
+        for key, value in record.items():
+            is_stale = key == "error" and not keeps_error
+            row["input_error" if is_stale else self._free_name(key, value, row, record)] = value
+        return row
 
     def _free_name(self, key: str, value: Any, row: Row, record: Row) -> str:
         clashes = (

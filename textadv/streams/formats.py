@@ -1,50 +1,50 @@
 """Which format an input has, and its records."""
 
+import dataclasses
 import itertools
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
-from textadv.errors import RowError, TextadvError, UsageError, one_line
+from textadv.errors import UsageError
 from textadv.notes import note
 from textadv.options import InputOptions
-from textadv.streams import records
-from textadv.streams.decoding import Decoder, open_text, read_lines, source_name
+from textadv.streams import flags, lines
+from textadv.streams.decoding import Text
+from textadv.streams.folders import read_class_folders
+from textadv.streams.json_files import json_lines, json_values, starts_array
+from textadv.streams.parquet import read_parquet
 from textadv.streams.records import Record
+from textadv.streams.sources import STDIN, Source, open_source, source_name
 from textadv.streams.tables import read_table
 
-FORMATS = ("jsonl", "json", "csv", "tsv", "lines", "parquet")
 _EXTENSIONS = {
-    **{f".{name}": name for name in FORMATS},
+    **{f".{name}": name for name in ("jsonl", "json", "csv", "tsv", "lines", "parquet")},
     **{".ndjson": "jsonl", ".tab": "tsv", ".txt": "lines", ".pq": "parquet"},
 }
+_WRAPPING = re.compile(r"(?:\.(?:gz|bz2|xz|zst))?(?:\.part)?$")
 _TABLE_LIKE = re.compile(
     r'\t|^"[^"]*"[,;]|[,;|]"?(?:label|sentiment|text)\b|^"?(?:label|text|id)"?[,;|]\S', re.I
 )
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_WORD_THEN_SPACE = re.compile(r"[^\s,;|]+ [^\t]*")
+
+
+def _declared(file_name: str, options: InputOptions) -> str | None:
+    suffix = Path(_WRAPPING.sub("", file_name.lower())).suffix
+    return options.input_format or _EXTENSIONS.get(suffix)
 
 
 def read_records(path: str, options: InputOptions) -> Iterator[Record]:
     """A table's first record holds its column names, as a tuple."""
-    name = source_name(path)
-    suffix = Path(path.lower().removesuffix(".part").removesuffix(".gz")).suffix
-    kind = options.input_format or _EXTENSIONS.get(suffix)
-    if kind is not None and kind not in FORMATS:
-        raise UsageError(f"unknown --input-format {kind!r}; use one of {', '.join(FORMATS)}")
-    if path != "-" and Path(path).is_dir():
-        yield from _class_folders(Path(path))
-    elif kind == "parquet":
-        yield from _parquet(path)
+    if path != STDIN and Path(path).is_dir():
+        flags.note_unused(options, source_name(path), "class folders")
+        yield from read_class_folders(Path(path), options.encoding)
+    elif _declared(path, options) == "parquet":
+        flags.note_unused(options, source_name(path), "parquet")
+        yield from read_parquet(path)
     else:
-        with open_text(path) as stream:
-            if kind == "json":
-                yield from _json_values(stream, name)
-            elif kind in ("csv", "tsv"):
-                yield from read_table(read_lines(stream, name), name, kind, options)
-            else:
-                yield from _by_line(read_lines(stream, name), name, kind, options)
+        with open_source(path) as source:
+            yield from (_of_workbook if source.is_workbook else _of_text)(source, options)
 
 
 def read_jsonl(path: str) -> Iterator[Record]:
@@ -52,120 +52,64 @@ def read_jsonl(path: str) -> Iterator[Record]:
     return read_records(path, InputOptions(input_format="jsonl"))
 
 
-def _by_line(
-    source: Iterator[Record], name: str, kind: str | None, options: InputOptions
-) -> Iterator[Record]:
-    lines = (line for line in source if line.raw.strip())
-    first = next(lines, None)
-    if first is None:
-        return
-    start = first.raw.strip()
-    if kind == "jsonl" and (start == "[" or start.startswith("[{")):
-        raise UsageError(
-            f"{name} holds a JSON array; write one object a line, "
-            "or for input rows give --input-format json"
+def _of_workbook(source: Source, options: InputOptions) -> Iterator[Record]:
+    from textadv.streams.workbooks import sheet_lines
+
+    if options.input_format not in (None, "xlsx", "csv", "tsv"):
+        raise UsageError(f"{source.name} is a workbook, not {options.input_format}")
+    flags.note_unused(options, source.name, "xlsx")
+    as_csv = dataclasses.replace(options, delimiter=",", quote='"')
+    return read_table(sheet_lines(source, options.sheet), source.name, "csv", as_csv)
+
+
+def _of_text(source: Source, options: InputOptions) -> Iterator[Record]:
+    name, kind = source.name, _declared(source.file_name, options)
+    if kind == "xlsx" or (kind is None and source.file_name.lower().endswith((".xlsx", ".xls"))):
+        raise UsageError(f"{name} is no workbook; name its real format with --input-format")
+    text = Text(source, options.encoding)
+    if kind == "json":
+        flags.note_unused(options, name, kind)
+        return json_values(text)
+    every, head = text.lines(), []
+    for line in every:
+        head.append(line)
+        if line.raw.strip():
+            break
+    else:
+        return iter(())
+    if kind is None or (kind == "lines" and not options.input_format):
+        kind = _shown_by(head[-1].raw.strip(), name, kind, options)
+    flags.note_unused(options, name, kind)
+    every = itertools.chain(head, every)
+    if kind in ("csv", "tsv"):
+        return read_table(every, name, kind, options)
+    filled = (line for line in every if line.raw and not line.raw.isspace())
+    if kind == "jsonl":
+        return json_lines(filled, name)
+    if kind == "lines":
+        return lines.plain_lines(
+            filled if options.input_format else lines.watch_for_labels(filled, name)
         )
-    if kind is None and start.startswith("{"):
-        kind = "jsonl"
-    elif kind != "jsonl" and not options.input_format:
-        if start == "[" or start.startswith(("[{", '{"')):
-            note(f"{name} is read as one text a line; for JSON give --input-format json")
-        elif _TABLE_LIKE.search(start[:1000]):
-            note(f"{name} is read as one text a line; for a table give --input-format csv or tsv")
-    for line in itertools.chain([first], lines):
-        if isinstance(line.value, RowError):
-            yield line
-        elif kind != "jsonl":
-            yield Record(line.line, line.raw.rstrip("\r\n"), line.raw)
-        else:
-            try:
-                value = records.from_json(line.raw)
-                if not isinstance(value, dict):
-                    raise RowError('not a JSON object; write a row like {"text": "..."}')
-                yield Record(line.line, value, line.raw)
-            except RowError as error:
-                yield Record(line.line, error, line.raw)
+    return lines.labelled_lines(filled, lines.fasttext if kind == "fasttext" else lines.label_first)
 
 
-def _json_values(stream: TextIO, name: str) -> Iterator[Record]:
-    """The items of an array, or objects one after another, without holding the whole file."""
-    decode = Decoder(name)
-    buffer, line, in_array = "", 1, False
-    while True:
-        gap = _BETWEEN_ITEMS.match(buffer)
-        assert gap
-        line, buffer = line + gap[0].count("\n"), buffer[gap.end() :]
-        if buffer[:1] == ("]" if in_array else "["):
-            buffer, in_array = buffer[1:], not in_array
-            continue
-        try:
-            _, end = records.LENIENT_JSON.raw_decode(buffer)
-        except RecursionError:
-            raise TextadvError(f"{name}, line {line}: {records.TOO_DEEP}") from None
-        except ValueError as error:
-            if len(buffer) > records.MAX_ROW_CHARACTERS:
-                raise TextadvError(
-                    f"{name}, line {line}: not valid JSON, or {records.TOO_LONG}"
-                ) from None
-            if more := stream.read(max(len(buffer), 1 << 14)):
-                buffer += more
-                continue
-            if not buffer and not in_array:
-                return
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else one_line(error)
-            raise TextadvError(
-                f"{name}, line {line}: not valid JSON ({cause}); repair the file, "
-                "or give --input-format jsonl if it has one object a line"
-            ) from None
-        raw, buffer = buffer[:end], buffer[end:]
-        try:
-            yield Record(line, records.from_json(decode(raw)), raw)
-        except RowError as error:
-            yield Record(line, error, raw)
-        line += raw.count("\n")
-
-
-def _parquet(path: str) -> Iterator[Record]:
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise UsageError("reading Parquet needs pyarrow; run `pip install pyarrow`") from None
-    try:
-        table = parquet.ParquetFile(path)
-        yield Record(0, tuple(table.schema_arrow.names), "")
-        rows = (row for batch in table.iter_batches(batch_size=256) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            raw = records.to_json(row).decode()
-            yield Record(number, json.loads(raw), raw)
-    except (OSError, pyarrow.ArrowException) as error:
-        raise UsageError(f"cannot read {path} as Parquet: {one_line(error)}") from None
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-
-
-def _class_folders(root: Path) -> Iterator[Record]:
-    """One text a file, labelled by its folder."""
-    classes = [entry for entry in _visible(root) if entry.is_dir()]
-    if not classes:
-        raise UsageError(f"{root} has no class folders; name its files instead, as in {root}/*")
-    if root / "unsup" in classes:
-        note(f"{root / 'unsup'} is left out: in aclImdb it holds unlabelled reviews, not a class")
-        classes.remove(root / "unsup")
-    for folder in classes:
-        if any(entry.is_dir() for entry in _visible(folder)):
-            raise UsageError(f"{folder} holds folders, not texts; give it in place of {root}")
-    files = (file for folder in classes for file in _visible(folder))
-    for number, file in enumerate(files, 1):
-        name = source_name(f"{file.parent.name}/{file.name}")
-        try:
-            with open_text(str(file)) as stream:
-                text = Decoder(name)(stream.read(records.MAX_ROW_CHARACTERS + 1))
-            if len(text) > records.MAX_ROW_CHARACTERS:
-                raise RowError(records.TOO_LONG)
-            row = {"id": name, "text": text.rstrip("\r\n"), "label": name.partition("/")[0]}
-            yield Record(number, row, text)
-        except TextadvError as error:
-            yield Record(number, RowError(f"{name}: {error}"), "")
+def _shown_by(start: str, name: str, declared: str | None, options: InputOptions) -> str:
+    """The format of a text file whose name leaves it open, by its first line and the flags."""
+    if declared is None and start.startswith("{"):
+        return "jsonl"
+    table = "tsv" if "\t" in start else "csv"
+    if options.delimiter:
+        return table
+    if any(map(lines.FASTTEXT_LABEL.fullmatch, (start.split()[0], start.split()[-1]))):
+        return "fasttext"
+    fields = flags.fields_given(options)
+    if options.label_field == "1" and {*fields} <= {"1", "2"} and _WORD_THEN_SPACE.fullmatch(start):
+        return "label-first"
+    # Only a table has a second column. A column's name may be meant for another of the inputs.
+    if any(field.isdecimal() and field != "1" for field in fields) and re.search("[\t,;|]", start):
+        return table
+    if starts_array(start) or start.startswith('{"'):
+        note(f"{name} is read as one text a line; for JSON give --input-format json")
+    elif _TABLE_LIKE.search(start[:1000]):
+        note(f"{name} is read as one text a line; for a table give --input-format csv or tsv")
+    return "lines"

@@ -8,11 +8,12 @@ from typing import Any
 
 from textadv.errors import RowError, UsageError
 from textadv.options import InputOptions
-from textadv.streams.decoding import STDIN, source_name
+from textadv.streams import flags
 from textadv.streams.fields import Fields
 from textadv.streams.formats import read_records
 from textadv.streams.records import Record, Row, SourcedRow, error_row, is_ours, to_json
 from textadv.streams.sampling import Reservoir
+from textadv.streams.sources import STDIN, source_name
 
 # Rewrites another tool's record as one of ours; it is given the label map.
 Importer = Callable[[Row, Callable[[Any], Any]], Row]
@@ -32,6 +33,7 @@ def read_rows(
     textless: Callable[[Row], bool] | None = None,
 ) -> Iterator[Row]:
     """Rows in order. Those for which `textless` holds need no text and pass as they are."""
+    flags.check_flags(options)
     paths = input_paths(options)
     for path in paths:
         if path != STDIN and not Path(path).exists():
@@ -39,17 +41,40 @@ def read_rows(
             raise UsageError(f"no such file: {source_name(path)}; {hint}")
     if any(text != text.encode(errors="replace").decode() for text in options.text):
         raise UsageError("--text is not UTF-8; set your terminal to UTF-8, or use a file")
+    if not paths:
+        flags.note_unused(options, "--text")
     texts = (Record(number, text, text) for number, text in enumerate(options.text, 1))
     sources = itertools.chain(
         [("--text", texts)], ((source_name(path), read_records(path, options)) for path in paths)
     )
-    return _select(_canonical(sources, Fields(options), importer, textless), options)
+    return _rows(sources, options, importer, textless)
 
 
-def adopt_rows(values: Iterable[Row | str], options: InputOptions) -> Iterator[Row]:
+def adopt_rows(
+    values: Iterable[Row | str],
+    options: InputOptions,
+    textless: Callable[[Row], bool] | None = None,
+) -> Iterator[Row]:
     """Rows that a program hands over, treated as if they had been read."""
+    flags.note_unused(options, "<rows>")
     records = (Record(number, value, "") for number, value in enumerate(values, 1))
-    return _select(_canonical([("<rows>", records)], Fields(options), None, None), options)
+    return _rows([("<rows>", records)], options, None, textless)
+
+
+def _rows(
+    sources: Iterable[tuple[str, Iterable[Record]]],
+    options: InputOptions,
+    importer: Importer | None,
+    textless: Callable[[Row], bool] | None,
+) -> Iterator[Row]:
+    fields = Fields(options)  # Here, so that a wrong flag is refused before any row is asked for.
+    selected = _select(_canonical(sources, fields, importer, textless), options)
+
+    def with_last_notes() -> Iterator[Row]:
+        yield from selected
+        fields.labels.note_unused(is_whole_input=options.limit is None)
+
+    return with_last_notes()
 
 
 def _canonical(
@@ -71,19 +96,20 @@ def _canonical(
                 if isinstance(value, RowError):
                     raise value
                 if isinstance(value, str):
-                    row.update(fields.bare(value, position))
+                    row.update(fields.bare(value, position, name))
                 elif not isinstance(value, dict):
                     raise RowError('neither a text nor an object like {"text": "..."}')
-                elif is_ours("error", value.get("error")) or (textless and textless(value)):
-                    row.update(value)
+                elif is_ours("error", value.get("error")):
+                    row.update(fields.kept(value, keeps_error=True))
+                elif textless and textless(value):
+                    row.update(fields.tagged(fields.kept(value, keeps_error=False)))
                 else:
-                    record = importer(value, fields.mapped) if importer else value
+                    record = importer(value, fields.labels) if importer else value
                     row.update(fields.canonical(record, position))
                 yield row
             except RowError as error:
-                row.update({"id": position, **(value if isinstance(value, dict) else {})})
-                if "error" in row:
-                    row["input_error"] = row.pop("error")
+                known = fields.kept(value, keeps_error=False) if isinstance(value, dict) else {}
+                row.update({"id": position, **known})
                 yield error_row(row, str(error), raw or to_json(value).decode())
 
 

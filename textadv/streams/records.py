@@ -14,7 +14,8 @@ RESULT_KEYS = ("attack", "detect", "predict", "train")
 MAX_ROW_CHARACTERS = 10_000_000
 MAX_NESTING = 100
 _RAW_CHARACTERS = 10_000
-_HUGE_INTEGER = re.compile(r"[:,\[] ?-?\d{19}")
+_HUGE_INTEGER = re.compile(r"[:,\[]\s*-?\d{19}")
+_EXACT_AND_FLAT = {str, int, bool, type(None)}
 
 
 class Record(NamedTuple):
@@ -106,12 +107,15 @@ TOO_LONG = f"the row has more than {MAX_ROW_CHARACTERS:,} characters; split it"
 
 def from_json(text: str) -> Any:
     """Parse one line, within the limits, losing no digit of a long id."""
-    if not _HUGE_INTEGER.search(text):
-        try:
-            value = orjson.loads(text)
-        except orjson.JSONDecodeError:
-            pass
-        else:
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        pass
+    else:
+        # orjson makes a float of a huge integer. Most rows hold no float, and need no search.
+        if type(value) is dict and _EXACT_AND_FLAT.issuperset(map(type, value.values())):
+            return value
+        if not _HUGE_INTEGER.search(text):
             if text.count("[") + text.count("{") > MAX_NESTING:
                 _check_nesting(value)
             return value

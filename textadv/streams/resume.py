@@ -1,6 +1,5 @@
 """Go on from `FILE.part`, once its rows prove to be the start of this very run."""
 
-import gzip
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,8 +7,9 @@ from pathlib import Path
 
 from textadv.errors import RowError, UsageError
 from textadv.notes import note
+from textadv.streams.outputs import is_regular, part_of, promised_format
 from textadv.streams.records import RESULT_KEYS, FreshErrorRow, Row, from_json, to_json
-from textadv.streams.writer import is_regular, part_of
+from textadv.streams.sources import open_source
 
 
 def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: str) -> int:
@@ -23,10 +23,13 @@ def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: 
     source = part if part.exists() else final
     if not source.exists():
         return 0
+    if source == final and promised_format(output) in ("csv", "tsv"):
+        raise UsageError(
+            f"{output} is finished, and a table cannot be continued; drop --resume to replace it"
+        )
     size = finished = errors = 0
-    opener = gzip.open if source.suffix == ".gz" else open
-    with opener(source, "rb") as lines:
-        for line in lines:
+    with open_source(str(source)) as done:
+        for line in done.stream:
             if not line.endswith(b"\n"):  # Torn by a crash or a full disk: it is made again.
                 break
             finished += 1
@@ -39,8 +42,8 @@ def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: 
                 ) from None
             size += len(line)
     if source == final:
-        with opener(final, "rb") as lines, part.open("wb") as copy:
-            shutil.copyfileobj(lines, copy)
+        with open_source(str(final)) as done, part.open("wb") as copy:
+            shutil.copyfileobj(done.stream, copy)
     os.truncate(part, size)
     note(f"going on after {finished} finished rows")
     return errors

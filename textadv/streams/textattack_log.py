@@ -19,7 +19,8 @@ _STATUSES = {
     "Skipped": ("skipped", "misclassified"),
 }
 _MARKED = re.compile(r"\[\[([^\s\[\]]+)\]\]")
-_PAIR_NAME = re.compile(r"^(?:\[{2,4}(\w+)\]{2,4}|(\w+)): ")
+_PART_NAME = re.compile(r"(?:\[{2,4}\w+\]{2,4}|[A-Z]\w*): ")
+_BETWEEN_PARTS = re.compile(rf"(?:<SPLIT>|>>>>|\n(?=\[\[))(?={_PART_NAME.pattern})")
 _PIECES = re.compile(r"\w+(?:['’-]\w+)*|\W")
 
 
@@ -33,10 +34,25 @@ def import_textattack(record: Row, mapped: Callable[[Any], Any]) -> Row:
         raise RowError(f"not a classification row of a TextAttack log ({error})") from None
 
 
-def _unmarked(text: str) -> str:
-    if "<SPLIT>" in text:
-        text = " ".join(_PAIR_NAME.sub("", half) for half in text.split("<SPLIT>"))
-    return _MARKED.sub(r"\1", text)
+def _parts(text: str) -> list[str]:
+    """One text, or the halves of a pair, without the log's names and marks."""
+    parts = _BETWEEN_PARTS.split(text) if _PART_NAME.match(text) else [text]
+    if len(parts) > 1:
+        parts = [_PART_NAME.sub("", part, count=1) for part in parts]
+    # Within one text, <SPLIT> stands for a line break.
+    return [_MARKED.sub(r"\1", part.replace("<SPLIT>", " ")) for part in parts]
+
+
+def _texts(record: Row) -> tuple[Row, str]:
+    """The original's fields, and what became of its `text`: the parts that were edited."""
+    old, new = _parts(record["original_text"]), _parts(record["perturbed_text"])
+    if len(old) != len(new):
+        raise ValueError("its two texts have unlike parts")
+    edited = [place for place in range(len(old)) if old[place] != new[place]] or [len(old) - 1]
+    first, end = edited[0], edited[-1] + 1
+    groups = {"text": old[first:end], "text_before": old[:first], "text_after": old[end:]}
+    fields = {name: " ".join(parts) for name, parts in groups.items() if parts}
+    return fields, " ".join(new[first:end])
 
 
 def _edits(text: str, adversarial: str) -> list[Row]:
@@ -57,7 +73,8 @@ def _edits(text: str, adversarial: str) -> list[Row]:
 
 def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
     status, reason = _STATUSES[record["result_type"]]
-    text, gold = _unmarked(record["original_text"]), label_name(record["ground_truth_output"])
+    fields, perturbed = _texts(record)
+    text, gold = fields["text"], label_name(record["ground_truth_output"])
 
     def verdict(side: str) -> Row:
         # The log's score is 1 - P(true class), which says nothing of another class.
@@ -65,7 +82,7 @@ def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
         prob = six_decimals(1 - float(record[f"{side}_score"])) if label == gold else None
         return {"label": mapped(label), "prob": prob, "distance": None}
 
-    adversarial = _unmarked(record["perturbed_text"]) if status == "success" else None
+    adversarial = perturbed if status == "success" else None
     attack = {
         "status": status,
         "reason": reason,
@@ -82,4 +99,4 @@ def _convert(record: Row, mapped: Callable[[Any], Any]) -> Row:
         "signature": "textattack",
     }
     others = {key: value for key, value in record.items() if key not in _COLUMNS}
-    return {"text": text, "label": gold, **others, "attack": attack}
+    return {**fields, "label": gold, **others, "attack": attack}

@@ -1,6 +1,5 @@
 """Rows out: each one flushed whole, to standard output or through `FILE.part`."""
 
-import gzip
 import os
 import shutil
 import sys
@@ -10,9 +9,32 @@ from pathlib import Path
 
 from textadv import notes
 from textadv.errors import TextadvError, UsageError
-from textadv.resources.files import atomic_file
-from textadv.streams.decoding import STDIN
+from textadv.resources.files import compression_of, packed_file
+from textadv.streams.outputs import (
+    claim_output,
+    is_regular,
+    part_of,
+    promised_format,
+    refuse_other_format,
+    refuse_overwriting,
+)
 from textadv.streams.records import FreshErrorRow, Row, describe_error, to_json
+from textadv.streams.spreadsheets import write_table
+
+__all__ = [
+    "ErrorTally",
+    "claim_output",
+    "is_regular",
+    "part_of",
+    "refuse_other_format",
+    "refuse_overwriting",
+    "write_chunks",
+    "write_rows",
+]
+
+# Without O_BINARY, Windows would write CRLF, and --resume would count the bytes wrongly.
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+_SEPARATORS: dict[str | None, str] = {"csv": ",", "tsv": "\t"}
 
 
 class ErrorTally:
@@ -37,32 +59,6 @@ class ErrorTally:
             raise TextadvError(f"{rows} had errors; mend them, or allow them with --max-errors")
 
 
-def part_of(path: str) -> Path:
-    return Path(f"{Path(path).resolve()}.part")
-
-
-def is_regular(path: str | None) -> bool:
-    """False for standard output, pipes and devices, which cannot be renamed into place."""
-    if path in (None, "-") or path.startswith("/dev/fd/") or path == "/dev/stdout":
-        return False
-    return Path(path).is_file() or not Path(path).exists()
-
-
-def refuse_overwriting(output: str | None, inputs: Iterable[str | None], flag: str = "-o") -> None:
-    if output is None or not is_regular(output):
-        return
-    targets = [target.stat() for target in (Path(output), part_of(output)) if target.exists()]
-    for path in inputs:
-        if path == STDIN:
-            source = os.fstat(0)
-        elif path and Path(path).exists():
-            source = Path(path).stat()
-        else:
-            continue
-        if any(os.path.samestat(source, target) for target in targets):
-            raise UsageError(f"{flag} {output} would overwrite an input; choose another name")
-
-
 def _write_all(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
@@ -80,35 +76,40 @@ def _descriptor(output: str | None, append: bool) -> Iterator[int]:
         if regular and not append and path.exists() and path.stat().st_size:
             path.replace(f"{path}.old")
             notes.note(f"starting afresh without --resume; the unfinished rows are in {path}.old")
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        descriptor = os.open(path, _APPEND, 0o666)
     except OSError as error:
         raise UsageError(f"cannot write {output}: {error.strerror}; choose another -o") from None
     try:
-        yield descriptor
+        try:
+            yield descriptor
+            if regular:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)  # First: Windows renames no file that is open.
         if regular:
-            os.fsync(descriptor)
-            _complete(path, Path(output).resolve())
+            _complete(path, output)
     finally:
-        os.close(descriptor)
         if regular and path.exists() and not path.stat().st_size:
             path.unlink()
 
 
-def _complete(part: Path, final: Path) -> None:
-    if final.suffix != ".gz":
+def _complete(part: Path, output: str) -> None:
+    final, separator = Path(output).resolve(), _SEPARATORS.get(promised_format(output))
+    compression = compression_of(final)
+    if not (compression or separator):
         part.replace(final)
         return
-    with (
-        part.open("rb") as rows,
-        atomic_file(final) as file,
-        gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed,
-    ):
-        shutil.copyfileobj(rows, packed)
+    with packed_file(final, compression) as file:
+        if separator:
+            write_table(part, file, separator)
+        else:
+            with part.open("rb") as rows:
+                shutil.copyfileobj(rows, file)
     part.unlink()
 
 
 def write_chunks(chunks: Iterable[bytes], output: str | None, append: bool = False) -> None:
-    with _descriptor(output, append) as descriptor:
+    with claim_output(output), _descriptor(output, append) as descriptor:
         for chunk in chunks:
             try:
                 _write_all(descriptor, chunk)
@@ -122,4 +123,13 @@ def write_chunks(chunks: Iterable[bytes], output: str | None, append: bool = Fal
 
 
 def write_rows(rows: Iterable[Row], output: str | None, append: bool = False) -> None:
-    write_chunks((to_json(row) + b"\n" for row in rows), output, append)
+    refuse_other_format(output)
+    is_json = promised_format(output) == "json"
+
+    def lines() -> Iterator[bytes]:
+        for number, row in enumerate(rows, 1):
+            if is_json and number == 2:
+                notes.note(f"{output} gets one JSON object a line; such a file is a .jsonl")
+            yield to_json(row) + b"\n"
+
+    write_chunks(lines(), output, append)

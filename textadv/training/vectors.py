@@ -7,7 +7,8 @@ from torch import Tensor
 from textadv.errors import UsageError
 from textadv.language.words import fold
 from textadv.notes import note
-from textadv.streams.decoding import open_text, read_lines
+from textadv.streams.decoding import Text
+from textadv.streams.sources import open_source
 from textadv.victims.words.model import UNKNOWN
 
 _DIMENSIONS = 100
@@ -17,8 +18,8 @@ _RANDOM_SPREAD = 0.1
 def _read_glove(path: str, ids: dict[str, int]) -> dict[int, Tensor]:
     vectors: dict[int, Tensor] = {}
     dimensions = 0
-    with open_text(path) as stream:
-        for number, _, line in read_lines(stream, path):
+    with open_source(path) as source:
+        for number, _, line in Text(source).lines():
             word, *values = line.split() or [""]
             # word2vec and fastText start with a line of two counts.
             if not word or (not dimensions and len(values) == 1 and word.isdecimal()):

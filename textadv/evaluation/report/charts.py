@@ -71,7 +71,7 @@ def _chart(
 def _budget(axes: Any, run: Run, runs: int, **style: str) -> None:
     budgets = range(max(run.edit_counts) + 2)
     broken = itertools.accumulate(run.edit_counts[budget] for budget in budgets)
-    attacked = run.summary.rates["success_rate"].count
+    attacked = run.summary.rate("success_rate").count
     axes.step(budgets, [count / attacked for count in broken], where="post", **style)
     axes.set_ylim(0, 1.02)
 

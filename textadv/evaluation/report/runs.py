@@ -65,8 +65,8 @@ class Runs:
             except RowError as error:
                 row = error_row(row, str(error))
                 facts, example = facts_of(row), _example(row)
-            # An error row has no signature, so it counts with the run that it stands in.
-            run = self._latest if facts.is_error else self._run_of(row, facts)
+            # An error row has no signature, so without --by it counts with the run around it.
+            run = self._latest if facts.is_error and not self._by else self._run_of(row, facts)
             self._early_errors.append((row, facts, example))
             if run is not None:
                 self._settle(run)
@@ -97,7 +97,7 @@ class Runs:
         if not self._runs:
             self._settle(self._runs.setdefault(b"", Run({}, self._seed)))
         warn_of_empty_paths(self._by, self._groups)
-        warn_if_misleading(run.summary for run in self._runs.values())
+        warn_if_misleading([run.summary for run in self._runs.values()])
         return list(self._runs.values())
 
 

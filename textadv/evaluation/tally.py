@@ -1,0 +1,86 @@
+"""The counts and rates of some rows, and how the doubtful ones among them could move these."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from textadv.evaluation.facts import MEANS, RATES_OF, STATUSES, Facts
+from textadv.evaluation.intervals import Rate
+from textadv.streams.records import Row
+
+_MOST_NAMED = 5
+
+
+class Doubt:
+    """Rows of one kind that show nothing either way."""
+
+    def __init__(self, kind: str) -> None:
+        self.count = 0
+        self._kind = kind
+        self._ids: list[str] = []
+
+    def add(self, facts: Facts) -> None:
+        self.count += 1
+        if len(self._ids) < _MOST_NAMED:
+            self._ids.append(str(facts.id)[:40])
+
+    def __str__(self) -> str:
+        s, more = "s" * (self.count > 1), ", ..." * (self.count > len(self._ids))
+        return f"{self.count} {self._kind} row{s} (id{s} {', '.join(self._ids)}{more})"
+
+
+class Extreme(NamedTuple):
+    """A figure as it would be if these rows had all gone one way."""
+
+    value: int | Rate
+    rows: tuple[Doubt, ...]
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.rates: dict[str, Rate] = defaultdict(Rate)
+        self._undecided, self._untried = Doubt("undecided"), Doubt("no-candidates")
+
+    def add(self, facts: Facts) -> None:
+        if facts.status is not None:
+            self.statuses[facts.status] += 1
+        if facts.status == "undecided":
+            self._undecided.add(facts)
+        elif facts.reason == "no-candidates" and facts.status == "failed":
+            self._untried.add(facts)
+        for name, value in facts.metrics.items():
+            if name not in MEANS:
+                self.rates[name].add(value)
+
+    def counts(self) -> Row:
+        return {status: self.statuses[status] for status in STATUSES}
+
+    def figures(self) -> Row:
+        result = self.counts()
+        for name in RATES_OF["attack"]:
+            result |= {name: self.rates[name].value, f"{name}_ci": self.rates[name].interval}
+        return result
+
+    def extremes(self, metric: str, errors: Doubt) -> Iterator[Extreme]:
+        """The lowest and the highest that it could be. Any error row may belong to these rows."""
+        undecided, untried = self._undecided, self._untried
+        may_be_broken, may_be_robust = (errors, undecided, untried), (errors, undecided)
+
+        def total(doubts: tuple[Doubt, ...]) -> int:
+            return sum(doubt.count for doubt in doubts)
+
+        if metric == "success":
+            yield Extreme(self.statuses[metric] + total(may_be_broken), may_be_broken)
+        elif metric == "failed":
+            yield Extreme(self.statuses[metric] - untried.count, (untried,))
+            yield Extreme(self.statuses[metric] + total(may_be_robust), may_be_robust)
+        elif metric in self.rates:
+            hits, count = self.rates[metric].hits, self.rates[metric].count + errors.count
+            if metric == "robust_accuracy":
+                yield Extreme(Rate(hits - untried.count, count), (errors, untried))
+                yield Extreme(Rate(hits + total(may_be_robust), count), may_be_robust)
+            else:
+                doubts = may_be_broken if metric == "success_rate" else (errors,)
+                yield Extreme(Rate(hits, count), (errors,))
+                yield Extreme(Rate(hits + total(doubts), count), doubts)
