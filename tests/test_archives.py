@@ -94,7 +94,9 @@ def test_a_bomb_that_starts_late_is_refused_too(tmp_path, monkeypatch):
 
 def test_a_workbook_reads_as_its_csv_does(tmp_path, capsys):
     rows = [["March"], [], ["id", "Review", "Label"], [7, 'a "b",\nc', 1], [], [8.5, "d", True]]
-    path = workbook(tmp_path / "a.xlsx", Data=rows, More=[["x", "y"], ["p", "q"]])
+    path = workbook(
+        tmp_path / "a.xlsx", Cover=[["Exported in March"]], Data=rows, More=[["x", "y"], ["p", "q"]]
+    )
     assert read(path) == [
         {"id": "7", "text": 'a "b",\nc', "label": "1"},
         {"id": "8.5", "text": "d", "label": "true"},

@@ -118,6 +118,11 @@ def test_a_given_delimiter(typed, real, read):
     assert (pairs(rows), said) == ([("x", f"a,b;{real}c")], "")
 
 
+def test_a_space_after_every_separator_is_layout(read):
+    assert texts(read("a.csv", 'label, text\nx, a\ny, "b, c"\n')[0]) == ["a", "b, c"]
+    assert texts(read("a.csv", "label,text\nx, a\n")[0]) == [" a"]
+
+
 def test_one_stray_byte_garbles_no_other_line(read):
     rows, said = read("stray-byte.txt")
     assert texts(rows) == ["a good film", "the entrée was good", "the café was good"]

@@ -33,17 +33,24 @@ class Lines:
         self._returned.extendleft(reversed(lines))
 
 
+def _hide_cr(line: str) -> str:
+    return _INNER_CR.sub(_CR, line) if line.find("\r", 0, -2) >= 0 else line
+
+
+def _restore_cr(cell: str) -> str:
+    return (cell.replace("\r\n", "\n") if "\r" in cell else cell).replace(_CR, "\r")
+
+
 def _parse(lines: Iterable[str], separator: str, quote: str, strict: bool) -> list[str]:
-    hidden = (_INNER_CR.sub(_CR, line) if line.find("\r", 0, -2) >= 0 else line for line in lines)
     reader = csv.reader(
-        hidden,
+        map(_hide_cr, lines),
         delimiter=separator,
         quotechar=quote,
         strict=strict,
         skipinitialspace=strict and separator != " ",
     )
     try:
-        return [cell.replace("\r\n", "\n").replace(_CR, "\r") for cell in next(reader, [])]
+        return list(map(_restore_cr, next(reader, [])))
     except csv.Error:
         return []
 
@@ -62,9 +69,12 @@ class _Quoted(NamedTuple):
 class Splitter:
     """`quote` is empty if quotes are plain text, and None if the file has yet to show it."""
 
-    def __init__(self, lines: Lines, separator: str, width: int, quote: str | None) -> None:
+    def __init__(
+        self, lines: Lines, separator: str, width: int, quote: str | None, is_spaced: bool
+    ) -> None:
         self._lines, self._separator, self._width = lines, separator, width
-        self._quote = quote
+        self._quote, self._is_spaced = quote, is_spaced
+        self._mark = quote or '"'
         # Much TSV is written with no quoting at all, so there a stray quote is no fault.
         self._is_lenient = quote is None
 
@@ -93,16 +103,12 @@ class Splitter:
             "or give --quote none if quotes are plain text"
         )
 
-    @property
-    def _mark(self) -> str:
-        return self._quote or '"'
-
     def _plain(self, line: Record) -> list[str]:
-        return line.raw.rstrip("\r\n").split(self._separator)
+        cells = line.raw.rstrip("\r\n").split(self._separator)
+        return [cell.lstrip(" ") for cell in cells] if self._is_spaced else cells
 
     def _opens_quote(self, cells: Sequence[str]) -> bool:
-        mark = self._mark
-        return any(cell.lstrip(" ").startswith(mark) for cell in cells)
+        return any(cell.lstrip(" ").startswith(self._mark) for cell in cells)
 
     def _read_quoted(self, first: Record) -> _Quoted:
         """Takes as many further lines as the row's quotes span."""

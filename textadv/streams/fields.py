@@ -36,7 +36,7 @@ class Fields:
         self._layouts: dict[tuple[str, ...], dict[str, list[str]]] = {}
 
     def layout(self, columns: tuple[str, ...]) -> dict[str, list[str]]:
-        """For each canonical field, the columns that it is made of."""
+        """For each canonical field that is there, the columns that it is made of."""
         if columns not in self._layouts:
             if len(self._layouts) > 1000:
                 self._layouts.clear()
@@ -61,7 +61,7 @@ class Fields:
             layout[field] = layout[field] or _usual(free, usual, flag)
         if not layout["text"]:
             raise RowError(f"no text among the columns {_listed(columns)}; give --text-field")
-        return layout
+        return {field: found for field, found in layout.items() if found}
 
     def bare(self, text: str, position: int, source: str) -> Row:
         if source not in self._bare_sources:
@@ -76,14 +76,15 @@ class Fields:
     def canonical(self, record: Row, position: int) -> Row:
         layout = self.layout(tuple(record))
         row: Row = {"id": position, "text": None, "label": None}
+        renamed = []
         for field, columns in layout.items():
-            values = [record[column] for column in columns]
-            if field.startswith("text") and values:
-                row[field] = _text(values, columns)
-            elif values and values[0] not in (None, ""):
-                row[field] = values[0]
+            if len(columns) == 1:
+                renamed += columns
+            if field.startswith("text"):
+                row[field] = _text(record, columns)
+            elif record[columns[0]] not in (None, ""):
+                row[field] = record[columns[0]]
         row |= self.labels.fields(row["label"])
-        renamed = [columns[0] for columns in layout.values() if len(columns) == 1]
         for key, value in record.items():
             if key not in renamed:
                 row[self._free_name(key, value, row, record)] = value
@@ -139,9 +140,9 @@ def _usual(columns: Sequence[str], names: Sequence[str], flag: str) -> list[str]
     return found[:1]
 
 
-def _text(values: Sequence[Any], columns: Sequence[str]) -> str:
-    for value, column in zip(values, columns, strict=True):
-        if not isinstance(value, str):
+def _text(record: Row, columns: Sequence[str]) -> str:
+    for column in columns:
+        if not isinstance(value := record[column], str):
             kind = "null" if value is None else "not a string"
             raise RowError(f"{column!r} is {kind}; give the text as a string")
-    return " ".join(values)
+    return " ".join(map(record.__getitem__, columns))

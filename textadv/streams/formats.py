@@ -59,7 +59,7 @@ def _of_workbook(source: Source, options: InputOptions) -> Iterator[Record]:
         raise UsageError(f"{source.name} is a workbook, not {options.input_format}")
     flags.note_unused(options, source.name, "xlsx")
     as_csv = dataclasses.replace(options, delimiter=",", quote='"')
-    return read_table(sheet_lines(source, options.sheet), source.name, "csv", as_csv)
+    return read_table(sheet_lines(source, options), source.name, "csv", as_csv)
 
 
 def _of_text(source: Source, options: InputOptions) -> Iterator[Record]:

@@ -12,7 +12,7 @@ from textadv.streams.cells import ONE_COLUMN, Lines, line_cells
 from textadv.streams.fields import LABEL_NAMES, TEXT_NAMES, column_key
 from textadv.streams.records import Record
 
-_HEAD_LINES = 20
+HEAD_LINES = 20
 
 
 class Start(NamedTuple):
@@ -25,6 +25,15 @@ def count_filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
+def known_names(options: InputOptions) -> set[str]:
+    """The column names that mark a header, as `column_key` gives them."""
+    return {*_given_names(options), *TEXT_NAMES, *LABEL_NAMES}
+
+
+def _given_names(options: InputOptions) -> set[str]:
+    return {column_key(field) for field in flags.fields_given(options) if not field.isdecimal()}
+
+
 class Head:
     """A table's first lines. It reads no more of them than it needs."""
 
@@ -32,8 +41,7 @@ class Head:
         self._lines, self._name, self._options = lines, name, options
         self._separators = flags.delimiter_of(options) or ("\t,;|" if kind == "tsv" else ",;\t|")
         self._quote = '"' if (quote := flags.quote_of(options)) is None else quote
-        self._by_name = {column_key(f) for f in flags.fields_given(options) if not f.isdecimal()}
-        self._known = self._by_name | {*TEXT_NAMES, *LABEL_NAMES}
+        self._by_name, self._known = _given_names(options), known_names(options)
         self._head: list[Record] = []
 
     def find_start(self) -> Start | None:
@@ -46,7 +54,7 @@ class Head:
         return self._without_header() if self._filled() else None
 
     def _read_line(self) -> Record | None:
-        line = self._lines.take() if len(self._head) < _HEAD_LINES else None
+        line = self._lines.take() if len(self._head) < HEAD_LINES else None
         if line is None:
             return None
         if not self._head and len(hint := line.raw.strip('"\r\n')) == 5 and hint[:4] == "sep=":

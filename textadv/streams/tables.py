@@ -23,7 +23,8 @@ def _quote(start: Start, options: InputOptions) -> str | None:
 
 
 def _has_single_quotes(line: Record, separator: str) -> bool:
-    if not line.raw.startswith("'") and f"{separator}'" not in line.raw:
+    unquoted = line.raw.partition('"')[0]
+    if not unquoted.startswith("'") and f"{separator}'" not in unquoted:
         return False
     edge = re.escape(separator)
     return bool(re.match(rf"""(?:[^"{edge}]*{edge})*'(?:[^']|'')*+'(?:{edge}|\s*$)""", line.raw))
@@ -39,8 +40,10 @@ def read_table(
     if any(f"{key}.signature" in columns for key in RESULT_KEYS):
         note(f"the results in {name} are read as plain columns; to use them, keep them as JSONL")
     yield Record(start.line.line, tuple(columns), start.line.raw)
-    splitter = Splitter(lines, separator, width, _quote(start, options))
     watches_quotes, has_repeated = options.quote is None, False
+    # Where a space follows every separator of the first line, it is layout and not text.
+    is_spaced = 0 < start.line.raw.count(separator) == start.line.raw.count(f"{separator} ")
+    splitter = Splitter(lines, separator, width, _quote(start, options), is_spaced)
     while line := lines.take():
         if watches_quotes and _has_single_quotes(line, separator):
             watches_quotes = False
@@ -54,7 +57,7 @@ def read_table(
                 if options.quote is None and _has_single_quotes(line, separator):
                     fix = _SINGLE_QUOTES
                 raise RowError(f"{len(cells)} cells, where the table has {width} columns; {fix}")
-            if [cell.strip() for cell in cells] != columns:
+            if list(map(str.strip, cells)) != columns:
                 yield Record(line.line, dict(zip(columns, cells, strict=False)), line.raw)
             elif not has_repeated:  # As in joined files.
                 has_repeated = True

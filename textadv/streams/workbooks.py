@@ -16,6 +16,9 @@ from python_calamine import (
 
 from textadv.errors import UsageError, one_line
 from textadv.notes import note
+from textadv.options import InputOptions
+from textadv.streams.fields import column_key
+from textadv.streams.headers import HEAD_LINES, known_names
 from textadv.streams.records import Record
 from textadv.streams.sources import Source
 
@@ -44,6 +47,7 @@ def _survey(source: Source) -> Digits:
                 f"{source.name} unpacks past the limit of {MAX_BYTES // 10**6} MB for a workbook; "
                 "save the sheet as CSV"
             )
+        cells = 0
         for member in archive.infolist():
             height = width = 0
             for cell in _FILLED_CELL.finditer(archive.read(member)):
@@ -51,7 +55,7 @@ def _survey(source: Source) -> Digits:
                 height, width = max(height, row), max(width, column)
                 if cell[3]:
                     digits[row, column, float(cell[3])] = cell[3].decode()
-            if height * width > MAX_CELLS:
+            if (cells := cells + height * width) > MAX_CELLS:
                 raise UsageError(
                     f"{source.name} has a sheet of {height:,} rows and {width:,} columns, past "
                     f"the limit of {MAX_CELLS:,} cells; clear its stray cells, or save it as CSV"
@@ -59,20 +63,29 @@ def _survey(source: Source) -> Digits:
     return digits
 
 
-def _sheet(book: CalamineWorkbook, name: str, wanted: str | None) -> CalamineSheet | None:
+def _has_header(sheet: CalamineSheet, names: set[str]) -> bool:
+    head = sheet.to_python(nrows=HEAD_LINES)
+    return any(column_key(str(cell)) in names for row in head for cell in row)
+
+
+def _sheet(book: CalamineWorkbook, name: str, options: InputOptions) -> CalamineSheet | None:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
-    if wanted is not None:
+    if (wanted := options.sheet) is not None:
         for title in titles:
             if title.strip().casefold() == wanted.strip().casefold():
                 return book.get_sheet_by_name(title)
         raise UsageError(f"{name} has no sheet {wanted!r}; give --sheet one of {', '.join(titles)}")
     visible = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
-    filled = (sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height)
-    first = next(filled, None)
-    if first and next(filled, None):
-        note(f"{name}: reading the sheet {first.name!r} of {', '.join(titles)}; see --sheet")
-    return first
+    filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    if len(filled) < 2:
+        return next(iter(filled), None)
+    # A cover sheet often comes first.
+    chosen = next(
+        (sheet for sheet in filled if _has_header(sheet, known_names(options))), filled[0]
+    )
+    note(f"{name}: reading the sheet {chosen.name!r} of {', '.join(titles)}; see --sheet")
+    return chosen
 
 
 def _as_text(value: object) -> str:
@@ -81,13 +94,13 @@ def _as_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def sheet_lines(source: Source, wanted: str | None) -> Iterator[Record]:
+def sheet_lines(source: Source, options: InputOptions) -> Iterator[Record]:
     if not source.stream.seekable():
         source = source._replace(stream=io.BufferedReader(io.BytesIO(source.stream.read())))
     try:
         digits = _survey(source)
         source.stream.seek(0)
-        sheet = _sheet(CalamineWorkbook.from_filelike(source.stream), source.name, wanted)
+        sheet = _sheet(CalamineWorkbook.from_filelike(source.stream), source.name, options)
         rows = sheet.to_python(skip_empty_area=False) if sheet else []
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UsageError(
