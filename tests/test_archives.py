@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zipfile
 
 import openpyxl
@@ -82,6 +83,16 @@ def test_a_bomb_is_refused_before_its_first_row(ending, tmp_path, monkeypatch):
     path = pack(tmp_path / f"a.txt.{ending}", b"a\n" * 1_000_000)
     with pytest.raises(UsageError, match="past the limit of 1 MB and 50 times"):
         read(path, limit=1)
+
+
+def test_a_bomb_in_a_pipe_is_refused_as_early(monkeypatch):
+    monkeypatch.setattr(sources, "ALWAYS_UNPACKED", 1_000_000)
+    reading, writing = os.pipe()
+    os.write(writing, gzip.compress(b"a\n" * 1_000_000))
+    os.close(writing)
+    with pytest.raises(UsageError, match="past the limit"):
+        read(f"/dev/fd/{reading}", limit=1)
+    os.close(reading)
 
 
 def test_a_bomb_that_starts_late_is_refused_too(tmp_path, monkeypatch):

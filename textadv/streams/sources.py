@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,39 +58,39 @@ def _unpacking(name: str) -> Iterator[None]:
 
 
 class _Metered(io.RawIOBase):
-    """Counts the bytes that are read through it, and shows the count to `check`."""
+    """Reads its streams in turn. It counts their bytes, and shows the count to `check`."""
 
-    def __init__(self, stream: Any, name: str, check: Callable[[int], None] | None = None) -> None:
+    def __init__(
+        self, streams: Sequence[Any], name: str, check: Callable[[int], None] | None = None
+    ) -> None:
         self.count = 0
-        self._stream, self._name, self._check = stream, name, check
+        self._streams, self._name, self._check = streams, name, check
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         with _unpacking(self._name):
-            size: int = self._stream.readinto1(buffer)
+            size: int = next(filter(None, (s.readinto1(buffer) for s in self._streams)), 0)
         self.count += size
         if self._check:
             self._check(self.count)
         return size
 
 
-def _decompressed(stream: io.BufferedIOBase, name: str) -> io.BufferedReader:
+def _decompressed(streams: Sequence[io.BufferedIOBase], name: str) -> io.BufferedReader:
     from xopen import xopen
 
-    packed = _Metered(stream, name)
+    packed = _Metered(streams, name)
     # With no name to go by, xopen goes by the content. With no threads, it starts no program.
     unpacked = xopen(io.BufferedReader(packed), "rb", threads=0)
-    metered = _Metered(unpacked, name, lambda size: check_growth(name, size, packed.count))
+    metered = _Metered([unpacked], name, lambda size: check_growth(name, size, packed.count))
     return io.BufferedReader(metered, _BLOCK)
 
 
-def _try_start(stream: io.BufferedReader, name: str) -> None:
+def _try_start(start: bytes, name: str) -> None:
     """Unpacking is far quicker than reading rows, so a trial finds most bombs at once."""
-    start = stream.tell()
-    trial = _decompressed(io.BytesIO(stream.read(ALWAYS_UNPACKED // MAX_GROWTH)), name)
-    stream.seek(start)
+    trial = _decompressed([io.BytesIO(start)], name)
     try:
         while trial.read1(1 << 20):
             pass
@@ -134,7 +134,7 @@ def _unzipped(source: Source, stack: ExitStack) -> Source:
         return source._replace(stream=stream, is_workbook=True)
     member = _only_member(archive, name)
     with _unpacking(name):
-        content = _Metered(stack.enter_context(archive.open(member)), name)
+        content = _Metered([stack.enter_context(archive.open(member))], name)
     return Source(io.BufferedReader(content, _BLOCK), name, member.filename)
 
 
@@ -151,9 +151,8 @@ def open_source(path: str) -> Iterator[Source]:
             raise UsageError(f"cannot read {name}: {error.strerror}; check the path") from None
         source, head = Source(stream, name, path), stream.peek(8)
         if _COMPRESSED.match(head):
-            if stream.seekable():
-                _try_start(stream, name)
-            source = source._replace(stream=_decompressed(stream, name))
+            _try_start(start := stream.read(ALWAYS_UNPACKED // MAX_GROWTH), name)
+            source = source._replace(stream=_decompressed([io.BytesIO(start), stream], name))
         elif head.startswith(_ZIP):
             source = _unzipped(source, stack)
         yield source._replace(is_workbook=True) if head.startswith(_OLD_WORKBOOK) else source
