@@ -9,11 +9,13 @@ Item = TypeVar("Item")
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _quiet = False
+_said: set[str] = set()
 
 
 def set_quiet(quiet: bool) -> None:
     global _quiet
     _quiet = quiet
+    _said.clear()
 
 
 def is_quiet() -> bool:
@@ -33,6 +35,12 @@ def complain(message: str) -> None:
 def note(message: str) -> None:
     if not _quiet:
         complain(message)
+
+
+def note_once(message: str) -> None:
+    if message not in _said:
+        _said.add(message)
+        note(message)
 
 
 def shows_progress() -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from textadv.errors import UsageError
 
 DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MIN_VALIDITY = 0.6
 DETECT_METHODS = ("combined", "fgws", "occlusion", "confidence")
 DTYPES = ("auto", "float32", "float64", "bfloat16", "float16")
 
@@ -146,12 +147,15 @@ class AttackOptions:
     evade: str | None = None
     edits: PluginSpec | Sequence[PluginSpec] = "synonyms"
     check: Sequence[PluginSpec] = ()
+    min_validity: float | None = None
 
     def __post_init__(self) -> None:
         _at_least(self, 0, "max_edits")
         _at_least(self, 1, "max_queries")
         _fraction(self, "max_rate", up_to_one=True)
         _fraction(self, "min_confidence")
+        if self.min_validity != 0:
+            _fraction(self, "min_validity")
         if self.rank_once and self.method != "geometry":
             raise UsageError("--rank-once belongs to --method geometry; drop one of them")
         if not self.sources:

@@ -6,6 +6,9 @@ import numpy as np
 
 from textadv.checks.check import Check
 from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, Proposals
+from textadv.victims.scores import Floats
+
+_LEAST_COST = 1e-3
 
 
 class Candidates:
@@ -76,6 +79,13 @@ class Candidates:
     def positions(self) -> Indices:
         """By site, the first word that it touches, or else the next."""
         return self.pool.firsts[self._offered[self._edges[:-1]]]
+
+    def costs(self, ids: Indices) -> Floats | None:
+        """As shares of the allowance of the check that weighs edits, if there is one."""
+        for check in self._cheap:
+            if (costs := check.costs(self.pool, ids)) is not None:
+                return np.maximum(costs, _LEAST_COST) / max(check.allowance, _LEAST_COST)
+        return None
 
     def is_allowed(self, id_: int) -> bool:
         return 0 <= id_ < len(self._is_allowed) and bool(self._is_allowed[id_])

@@ -17,7 +17,8 @@ from textadv.edits.own import OwnEdits
 from textadv.edits.source import Source
 from textadv.edits.synonyms import load_synonyms
 from textadv.errors import RowError, UsageError
-from textadv.options import AttackOptions, comma_list
+from textadv.notes import note
+from textadv.options import MIN_VALIDITY, AttackOptions, comma_list
 from textadv.resolver import resolve
 from textadv.victims.victim import Victim
 
@@ -66,6 +67,26 @@ def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
     return sources
 
 
+def _valid(options: AttackOptions) -> tuple[Check | None, float | None]:
+    """By default the judge weighs only what claims to keep the meaning, and only if all does."""
+    is_natural = options.synonyms == "natural" and set(options.sources) <= {"synonyms", "masked"}
+    is_default = options.min_validity is None
+    if not (least := is_natural * MIN_VALIDITY if is_default else options.min_validity):
+        return None, None
+    from textadv.checks.judge.encoder import Encoder
+    from textadv.checks.judge.judge import Judge
+    from textadv.checks.valid import Valid
+
+    try:
+        encoder = Encoder()
+    except UsageError as error:
+        if not is_default:
+            raise UsageError(f"{error}; check the network, or give --min-validity 0") from None
+        note(f"{error}; going on with the lexicon's grades alone")
+        encoder = None
+    return Valid(Judge(encoder), least), least
+
+
 class Plan:
     def __init__(self, victim: Victim, options: AttackOptions) -> None:
         self._victim, self._options = victim, options
@@ -76,7 +97,8 @@ class Plan:
         self.sources = list(sources.values())
         protected = Protected(words) if (words := comma_list(options.protect)) else None
         fluent, undetected = self._fluent(), self._undetected()
-        self.checks = [check for check in (protected, fluent, *own, undetected) if check]
+        valid, least = _valid(options)
+        self.checks = [check for check in (protected, valid, fluent, *own, undetected) if check]
         # An option that came after the first release is left out at its default.
         self.settings: dict[str, object] = {
             "method": self.method.signed_name,
@@ -84,6 +106,8 @@ class Plan:
             "edits": None if list(sources) == ["synonyms"] else ",".join(sources),
             "synonyms": sources["synonyms"].name if "synonyms" in sources else None,
             "fluency": fluent and fluent.name,
+            "min_validity": least,
+            "judge": valid and valid.name,
             "check": ",".join(check.name for check in own) or None,
             "max_edits": options.max_edits,
             "max_rate": options.max_rate,

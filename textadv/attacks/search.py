@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,17 @@ _NO_CANDIDATE = "an edit must be one of search.candidates"
 def first_best(values: Floats) -> int:
     """The index of the largest value. Ties, up to rounding, go to the first."""
     return int((values >= values.max() - _TIE).argmax())
+
+
+class Prices(NamedTuple):
+    """As shares of all that an example may cost."""
+
+    added: Floats  # By move, less those of the edits that it displaces.
+    made: Floats  # By edit of the state.
+
+    @property
+    def left(self) -> float:
+        return 1 + _TIE - float(self.made.sum())
 
 
 class Search:
@@ -143,6 +155,13 @@ class Search:
     def displaces(self, ids: Indices) -> Mask:
         """Whether each edit would take another's place, and so add none."""
         return np.asarray(self._pool.excludes(ids, self.state).any(0))
+
+    def prices(self, ids: Indices) -> Prices | None:
+        """None unless a check weighs edits, as the judge does."""
+        if (costs := self._candidates.costs(np.append(ids, self.state).astype(np.intp))) is None:
+            return None
+        made = costs[len(ids) :]
+        return Prices(costs[: len(ids)] - made @ self._pool.excludes(ids, self.state), made)
 
     def after(self, id_: int) -> State:
         return self._pool.after(self.state, self._one_checked(id_))

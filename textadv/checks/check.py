@@ -7,15 +7,21 @@ import numpy as np
 from textadv.language.document import Document
 from textadv.language.pool import Indices, Mask, Pool, State
 from textadv.victims.probe import Meter
+from textadv.victims.scores import Floats
 
 
 class Check:
     name: str  # For the signature.
     is_dear = False  # `allows` then sees an edit only when a method first asks for it.
+    allowance = math.inf  # What the `costs` of an example's edits may add up to.
 
     def allows(self, pool: Pool, ids: Indices) -> Mask:
         """Each edit in itself, before the victim scores it."""
         return np.ones(len(ids), bool)
+
+    def costs(self, pool: Pool, ids: Indices) -> Floats | None:
+        """Of edits that it has allowed, if it prefers some to others. A search weighs them."""
+        return None
 
     def accepts(self, pool: Pool, state: State) -> bool:
         """A whole example, when the search is about to move there."""

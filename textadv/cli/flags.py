@@ -54,6 +54,7 @@ _FLAGS: dict[str, Any] = {
     "edits": _option("KIND,...", "synonyms, or your own as FILE.py:NAME."),
     "check": _option("FILE.py:NAME", "Count only texts that this accepts; may be repeated."),
     "synonyms": _option("SOURCE", "natural, wordnet, or a JSONL file of your own."),
+    "min_validity": _option("P", "Count only texts that the judge rates at least P; 0 is off."),
     "max_edits": _option("N", "Make at most N edits."),
     "max_rate": _option("F", "Edit at most this fraction of the words, rounded down."),
     "max_queries": _option("N", "Score at most N texts a row."),

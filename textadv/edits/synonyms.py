@@ -96,7 +96,7 @@ def load_synonyms(source: str, vocabulary: Container[str] | None) -> Source:
     if source == "natural":
         from textadv.edits.natural import NaturalSynonyms
 
-        return NaturalSynonyms(vocabulary)
+        return NaturalSynonyms()
     if source == "wordnet":
         wordnet_synonyms("")  # Fetch it now, and fail now.
         return WordNetSynonyms(vocabulary)

@@ -1,4 +1,4 @@
-"""English closed-class words. They are never swapped, and they tell what stands next to them."""
+"""English closed-class words. They tell what stands next to them."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -35,30 +35,23 @@ _OTHERS = _words(
     "many few several other others own same either else however thus therefore now enough lot lots "
     "despite during beyond above below behind beside near inside outside "
     "mine yours hers ours theirs done doing yes oh whatever whoever anyway plus per via "
+    "half twice first second third fourth fifth sixth seventh eighth ninth tenth last next"
+)
+NUMBERS = _words(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
-    "hundred hundreds thousand thousands million millions billion billions dozen dozens half twice "
-    "first second third fourth fifth sixth seventh eighth ninth tenth last next"
+    "hundred hundreds thousand thousands million millions billion billions dozen dozens"
 )
 FUNCTION_WORDS = (
     (DETERMINERS | SUBJECTS | OBJECTS | MODALS | FORMS_OF_BE | FORMS_OF_HAVE | DEGREES)
-    | (PREPOSITIONS | NEGATIONS | _OTHERS)
+    | (PREPOSITIONS | NEGATIONS | NUMBERS | _OTHERS)
 ) - {"very", "somewhat"}
 
-# Word pairs that mean something as a whole, beyond those that WordNet lists.
-_PHRASES = """
-    'd like, 'd love, any good, any idea, awful lot, bad enough, bad guy, bad guys, big budget,
-    big deal, big fan, big screen, big time, do good, feature film, feel bad, feel good,
-    felt bad, film festival, film maker, film makers, film making, film noir, film school,
-    fine line, for good, funny thing, good deal, good enough, good guy, good guys, good looking,
-    good looks, good luck, good old, good thing, great deal, happy ending, hard time,
-    horribly wrong, just fine, love story, made fun, main character, make fun, makes fun,
-    making fun, movie star, n't nearly, n't really, no good, no idea, no problem, not nearly,
-    not really, perfect sense, perfectly good, plot hole, plot holes, plot line, plot twist,
-    plot twists, poke fun, pokes fun, poor man, serial killer, short film, short story,
-    slow motion, small screen, small town, so bad, story line, terribly wrong, the very,
-    too bad, true story, very beginning, very best, very end, very few, very first, very last,
-    very least, very little, very many, very much, very own, very same, very well, white trash,
-    would like, would love
-"""
-SET_PHRASES = frozenset(map(str.strip, _PHRASES.split(",")))
+INTENSIFIERS = _words("really extremely fairly truly incredibly highly totally utterly absolutely")
+PARTICLES = _words("up down out off away back over on around along apart through together")
+# The commonest words of German, French, Spanish, Italian, Portuguese and Dutch that English lacks.
+FOREIGN_WORDS = _words(
+    "der das und ist nicht sehr ein eine ich mit zu den dem auch aber sie wir le la les est et un "
+    "une des du je très pas ce que qui el es muy y los las una por con pero del il di che è molto "
+    "não muito um uma foi het een en niet zeer de"
+)

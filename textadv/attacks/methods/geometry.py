@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from textadv.attacks.methods.deepfool import deepfool
+from textadv.attacks.methods.deepfool import deepfool, distances
 from textadv.attacks.search import Search, first_best
 from textadv.language.pool import Indices
 from textadv.victims.scores import Floats, log_odds
 
 _ROUNDING = 8  # In units of the last place of the text vector.
+_FAIR_SHARE = 0.5  # An edit that uses up the validity that is left must go this far at least.
 
 
 def geometry(search: Search, rank_once: bool = False) -> None:
@@ -26,8 +27,18 @@ def geometry(search: Search, rank_once: bool = False) -> None:
         moves = search.moves(edits).vectors - vector
         direction = _direction(search) if direction is None else direction
         least = _ROUNDING * np.finfo(vector.dtype).eps * np.abs(vector).max()
-        if search.commit_best(edits, moves @ direction, least):
+        if search.commit_best(edits, _worth(search, edits, moves @ direction), least):
             saliency, direction = saliency if rank_once else None, None
+
+
+def _worth(search: Search, edits: Indices, projections: Floats) -> Floats:
+    """The paper takes any step forward. Under a judge, it must be worth the validity it costs."""
+    if not (prices := search.prices(edits)):
+        return projections
+    goal = search.goal
+    distance = distances(search.head, search.vector, goal.gold)[list(goal.rivals)].min()
+    due = _FAIR_SHARE * max(distance, 0) * prices.added / prices.left
+    return np.where(prices.added <= prices.left, projections - due, -np.inf)
 
 
 def _saliency(search: Search, positions: Indices) -> Floats:

@@ -4,12 +4,14 @@ import numpy as np
 
 from textadv.attacks.methods.deepfool import distances
 from textadv.attacks.methods.shortlist import LEAST_PROGRESS, Shortlist
-from textadv.attacks.search import Search, first_best
+from textadv.attacks.search import Prices, Search, first_best
 from textadv.attacks.trail import CLEARANCE
 from textadv.language.pool import Mask
 from textadv.victims.scores import Floats
 
 _MOST_RIVALS = 4
+_PRICE_OF_A_STEP = 0.02
+_FINISHING = 1.5  # The last step is worth more than its share: later ones tend to gain less.
 _FREE_SHARE = 0.02  # Of the margin: the least progress for which a free move comes first.
 
 
@@ -38,21 +40,39 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
         # Only a path with fewer edits than the best so far is worth going on with.
         is_shorter = search.best is None or len(before) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()
-        progress = shortlist.progress(rival, (is_free | may_add) & ~is_vetoed)
-        if (move := _best_move(progress, is_free, margin)) is None:
+        allowed, prices = (is_free | may_add) & ~is_vetoed, search.prices(shortlist.edits)
+        if prices:
+            allowed &= prices.added <= prices.left
+        progress = shortlist.progress(rival, allowed)
+        if (move := _best_move(progress, is_free, margin, prices)) is None:
             return
         while move is not None and not search.commit(shortlist.edits[move]):
             is_vetoed[move], progress[move] = True, -np.inf
-            move = _best_move(progress, is_free, margin)
+            move = _best_move(progress, is_free, margin, prices)
         if search.goal.margins(search.logits, rival) >= margin:  # A rough score was wrong.
             search.move_to(before)
 
 
-def _best_move(progress: Floats, is_free: Mask, margin: float) -> int | None:
+def _best_move(progress: Floats, is_free: Mask, margin: float, prices: Prices | None) -> int | None:
     """Another word for one that is already edited costs no edit, so it comes first."""
+    if prices:
+        return _best_bargain(progress, margin, prices)
     free = np.where(is_free, progress, -np.inf)
     move = first_best(free if free.max() > max(LEAST_PROGRESS, _FREE_SHARE * margin) else progress)
     return move if progress[move] > LEAST_PROGRESS else None
+
+
+def _best_bargain(progress: Floats, margin: float, prices: Prices) -> int | None:
+    """The most progress for the validity that it costs. Progress past the goal is worth nothing."""
+    if progress.max() <= LEAST_PROGRESS:
+        return None
+    finishes = progress > margin + 2 * CLEARANCE
+    worth = np.where(finishes, _FINISHING * margin, progress)
+    return first_best(
+        np.where(
+            progress > LEAST_PROGRESS, worth / (prices.added.clip(0) + _PRICE_OF_A_STEP), -np.inf
+        )
+    )
 
 
 def undo_needless(search: Search) -> None:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
-KINDS = "arnmvitx"
+POS_OF_KIND = {"a": "a", "r": "r", "n": "n", "m": "n", "v": "v", "i": "v", "t": "v"}
+POS_OF_KIND |= {"x": "", "c": ""}
 SAFE, USUAL, NEVER = "", "~", "!"
 BUILT_IN_CLASSES = frozenset(
     "@start @end @det @pron @prep @degree @not @modal @be @have @num @name "  # noqa: SIM905
@@ -52,25 +55,25 @@ class Entries:
             self.frozen.update(_phrases(rest))
         elif kind.startswith("@"):
             self.classes.setdefault(kind, set()).update(_phrases(rest.removeprefix("=")))
-        elif len(kind) == 1 and kind in KINDS:
+        elif kind in POS_OF_KIND:
             self.senses.append(_sense(place, kind, rest))
         else:
             raise ValueError(f"{kind!r} is no kind of line")
 
 
-def _phrase(text: str) -> str:
-    if not _PHRASE.fullmatch(text):
+def _phrase(text: str, kind: str = "") -> str:
+    if not _PHRASE.fullmatch(text.lower() if kind == "c" else text):
         raise ValueError(f"{text!r} is no lower-case word or phrase")
     return text
 
 
-def _phrases(text: str) -> list[str]:
-    return [_phrase(part.strip()) for part in text.split(",")]
+def _phrases(text: str, kind: str = "") -> list[str]:
+    return [_phrase(part.strip(), kind) for part in text.split(",")]
 
 
-def _synonym(text: str) -> Synonym:
+def _synonym(text: str, kind: str) -> Synonym:
     grade, predicative, phrase = _SYNONYM.findall(text.strip())[0]
-    return Synonym(_phrase(phrase), grade, bool(predicative))
+    return Synonym(_phrase(phrase, kind), grade, bool(predicative))
 
 
 def _cue(text: str) -> Cue:
@@ -89,5 +92,19 @@ def _sense(place: str, kind: str, text: str) -> Sense:
         if word not in cues:
             raise ValueError(f"a condition starts with if or unless, not {word!r}")
         cues[word] += map(_cue, listed.split(";"))
-    graded = list(map(_synonym, synonyms.split(",")))
-    return Sense(place, kind, _phrases(heads), graded, cues["if"], cues["unless"])
+    graded = [_synonym(synonym, kind) for synonym in synonyms.split(",")]
+    return Sense(place, kind, _phrases(heads, kind), graded, cues["if"], cues["unless"])
+
+
+def entry_files() -> list[Traversable]:
+    found = (files(__package__) / "entries").iterdir()
+    return sorted(
+        (file for file in found if file.name.endswith(".txt")), key=lambda file: file.name
+    )
+
+
+def read_entries() -> Entries:
+    entries = Entries()
+    for file in entry_files():
+        entries.read(file.name, file.read_text(encoding="utf-8").splitlines())
+    return entries

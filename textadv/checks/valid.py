@@ -1,0 +1,52 @@
+"""`--min-validity`: only examples that the judge rates highly enough, and what each edit costs."""
+
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from textadv.checks.check import Check
+from textadv.checks.judge.judge import Judge, note_unreadable, validity
+from textadv.language.lexicon.reading import reading_of
+from textadv.language.pool import Indices, Mask, Pool, State
+from textadv.streams.records import six_decimals
+from textadv.victims.scores import Floats
+
+
+class Valid(Check):
+    def __init__(self, judge: Judge, least: float) -> None:
+        self.name, self._judge, self._least = judge.name, judge, least
+        self.allowance = -math.log(least)
+        # By edit id: about the best that its chance could be, until it is judged in full.
+        self._chances: WeakKeyDictionary[Pool, Floats] = WeakKeyDictionary()
+        self._judged: WeakKeyDictionary[Pool, set[int]] = WeakKeyDictionary()
+
+    def allows(self, pool: Pool, ids: Indices) -> Mask:
+        reading, chances = reading_of(pool.document), np.ones(len(pool))
+        known = self._chances.get(pool, chances[:0])
+        chances[: len(known)], self._chances[pool] = known, chances
+        if reading.is_english:
+            edits = map(pool.edit, ids.tolist())
+            chances[ids] = [self._judge.chance(reading, edit, at_most=True) for edit in edits]
+        return chances[ids] >= self._least
+
+    def costs(self, pool: Pool, ids: Indices) -> Floats | None:
+        return -np.log(self._chances[pool][ids]) if reading_of(pool.document).is_english else None
+
+    def _validity(self, pool: Pool, state: State) -> float | None:
+        reading, judged = reading_of(pool.document), self._judged.setdefault(pool, set())
+        if not reading.is_english:
+            note_unreadable()
+            return None
+        chances = self._chances[pool]
+        for id_ in set(state) - judged:
+            chances[id_] = self._judge.chance(reading, pool.edit(id_))
+            judged.add(id_)
+        return six_decimals(validity(pool.edits(state), chances[list(state)].tolist()))
+
+    def accepts(self, pool: Pool, state: State) -> bool:
+        found = self._validity(pool, state)
+        return found is None or found >= self._least
+
+    def fields(self, pool: Pool, state: State) -> dict[str, object]:
+        return {"validity": self._validity(pool, state)}
