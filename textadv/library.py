@@ -2,11 +2,17 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, get_origin
 
 from textadv.errors import UsageError
-from textadv.options import AttackOptions, DetectOptions, InputOptions, ModelOptions
+from textadv.options import (
+    AttackOptions,
+    DetectOptions,
+    InputOptions,
+    JudgeInputOptions,
+    ModelOptions,
+)
 from textadv.streams.reader import adopt_rows, read_rows
 from textadv.streams.records import Row
 
@@ -36,13 +42,15 @@ def _no_more(options: dict[str, Any]) -> None:
         raise TypeError(f"unknown option {min(options)!r}; options are named as the flags are")
 
 
-def _rows(rows: Rows, source: InputOptions) -> Iterator[Row]:
+def _rows(
+    rows: Rows, source: InputOptions, textless: Callable[[Row], bool] | None = None
+) -> Iterator[Row]:
     if isinstance(rows, str | dict | os.PathLike) or hasattr(rows, "columns"):
         raise UsageError(
             "rows must be a list of texts or of dictionaries; wrap one row in [], "
             "and turn a data frame into rows with .to_dict('records')"
         )
-    return adopt_rows(rows, source)
+    return adopt_rows(rows, source, textless)
 
 
 def load_model(spec: Any = None, **options: Any) -> Any:
@@ -103,8 +111,19 @@ def _run(task: Any, victim: Any, rows: Iterator[Row]) -> Iterator[Row]:
     return map(dict, here(task, victim).filter(rows))
 
 
+def judge(rows: Rows, **options: Any) -> Iterator[Row]:
+    """As `textadv judge`."""
+    from textadv.execution.judging import RowJudge
+
+    source = _take(JudgeInputOptions, options)
+    _no_more(options)
+    adopted = _rows(rows, source)
+    return map(dict, RowJudge().filter(adopted))
+
+
 def stats(rows: Rows) -> Row:
     """As `textadv stats`, for one group."""
-    from textadv.evaluation.summary import summarise
+    from textadv.evaluation.facts import is_train_row
+    from textadv.evaluation.stats import evaluate
 
-    return summarise(_rows(rows, InputOptions()))
+    return evaluate(_rows(rows, InputOptions(), is_train_row)).groups[0]

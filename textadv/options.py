@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from textadv.errors import UsageError
 
@@ -76,6 +76,8 @@ class InputOptions:
     limit: int | None = None
     seed: int = 0
     tag: Sequence[str] = ()
+    # A user's column under one of these is moved out of the way.
+    own_keys: ClassVar[Sequence[str]] = ("attack", "detect", "predict", "train", "error")
 
     def __post_init__(self) -> None:
         _at_least(self, 0, "sample", "limit", "seed")
@@ -85,6 +87,12 @@ class InputOptions:
         return replace(
             self, files=[path], text=(), input_format=None, shard=None, sample=None, limit=None
         )
+
+
+class JudgeInputOptions(InputOptions):
+    """The judge takes any tool's `attack`, as long as it has a `text`."""
+
+    own_keys = ("judge", "detect", "predict", "train", "error")
 
 
 @dataclass(frozen=True)
@@ -159,7 +167,7 @@ class AttackOptions:
         if self.rank_once and self.method != "geometry":
             raise UsageError("--rank-once belongs to --method geometry; drop one of them")
         if not self.sources:
-            raise UsageError("--edits is empty; give synonyms, or FILE.py:NAME")
+            raise UsageError("--edits is empty; give synonyms, masked or FILE.py:NAME")
         if self.synonyms != "natural" and "synonyms" not in self.sources:
             raise UsageError(
                 "--synonyms needs synonyms among the --edits; add it, or drop the flag"

@@ -30,6 +30,12 @@ class Method(NamedTuple):
     only_adds: bool = False  # It takes no edit back.
 
 
+def _masked(options: AttackOptions, victim: Victim) -> Source:
+    from textadv.edits.masked import MaskedWords
+
+    return MaskedWords(victim.device_name)
+
+
 _METHODS = {
     "geometry": Method("geometry", "geometry", geometry, only_adds=True),
     "steepest": Method("steepest", "steepest", steepest),
@@ -37,6 +43,7 @@ _METHODS = {
 }
 _SOURCES: dict[str, Callable[[AttackOptions, Victim], Source]] = {
     "synonyms": lambda options, victim: load_synonyms(options.synonyms, victim.vocabulary),
+    "masked": _masked,
 }
 
 
@@ -59,7 +66,8 @@ def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
     sources: dict[str, Source] = {}
     for spec in options.sources:
         if isinstance(spec, str) and spec in _SOURCES:
-            sources[spec] = _SOURCES[spec](options, victim)
+            source = _SOURCES[spec](options, victim)
+            sources[spec if spec == "synonyms" else source.name] = source
         else:
             own = OwnEdits(resolve(spec, "--edits", _SOURCES))
             # Two lambdas of one file have one name.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from textadv import notes
 from textadv.errors import NoInputError
@@ -51,7 +52,7 @@ _FLAGS: dict[str, Any] = {
     "jobs": _option("N", "Worker processes, spread over the GPUs if there are any."),
     "cluster": _option("ADDRESS", "Run on the workers of this Dask scheduler."),
     "AttackOptions.method": _option("NAME", "geometry, steepest, pwws or FILE.py:NAME."),
-    "edits": _option("KIND,...", "synonyms, or your own as FILE.py:NAME."),
+    "edits": _option("KIND,...", "synonyms, masked, or your own as FILE.py:NAME."),
     "check": _option("FILE.py:NAME", "Count only texts that this accepts; may be repeated."),
     "synonyms": _option("SOURCE", "natural, wordnet, or a JSONL file of your own."),
     "min_validity": _option("P", "Count only texts that the judge rates at least P; 0 is off."),
@@ -102,6 +103,19 @@ def _parameter(name: str, kind: Any, flag: Any, default: Any) -> inspect.Paramet
     )
 
 
+class NotingRepeats(TyperCommand):
+    """A flag that takes one value keeps its last, as a Makefile may intend; the user is told."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        ctx.meta["repeated"] = [
+            max(flag.opts, key=len)
+            for flag in dict.fromkeys(given)
+            if given.count(flag) > 1 and not flag.multiple and not getattr(flag, "is_flag", True)
+        ]
+        return super().parse_args(ctx, args)
+
+
 def command(function: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
     """Spread each parameter that is an option group into its flags, and add `-q`."""
     groups: dict[str, Any] = {}
@@ -121,12 +135,17 @@ def command(function: Callable[..., None], without: Sequence[str] = ()) -> Calla
 
     @functools.wraps(function)
     def run(context: typer.Context, quiet: bool, **values: Any) -> None:
+        from textadv.streams.outputs import claim_output
+
         notes.set_quiet(quiet)
+        for flag in context.meta["repeated"]:
+            notes.note(f"{flag} is given more than once; only the last counts")
         for name, group in groups.items():
             given = {f.name: values.pop(f.name, None) for f in dataclasses.fields(group)}
             values[name] = group(**{k: v for k, v in given.items() if v is not None})
         try:
-            function(**values)
+            with claim_output(values["output"].output if "output" in groups else None):
+                function(**values)
         except NoInputError:
             print(context.get_help(), end="\n\n", file=sys.stderr)
             raise

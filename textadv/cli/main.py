@@ -2,13 +2,25 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from textadv import notes
-from textadv.cli import attack, detect, fetch, freq_table, predict, report, stats, survey, train
-from textadv.cli.flags import command
+from textadv.cli import (
+    attack,
+    detect,
+    fetch,
+    freq_table,
+    judge,
+    predict,
+    report,
+    stats,
+    survey,
+    train,
+)
+from textadv.cli.flags import NotingRepeats, command
 from textadv.errors import TextadvError
 from textadv.version import VERSION
 
@@ -34,23 +46,28 @@ def _textadv(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the few word swaps that flip a text classifier, detect them, and resist them.
+    """Find the small edits that flip a text classifier, detect them, and resist them.
 
     Try: textadv attack --text 'A charming and moving story.' | textadv report
     """
 
 
-app.command()(command(train.train, without=["model", "evade"]))
-app.command()(command(predict.predict))
-app.command()(command(attack.attack))
-app.command()(command(freq_table.freq_table, without=["resume"]))
-app.command()(command(detect.detect))
-app.command()(command(stats.stats, without=["resume"]))
-app.command()(command(report.report, without=["resume"]))
-app.command()(command(fetch.fetch))
+def _add(group: typer.Typer, function: Callable[..., None]) -> None:
+    group.command(cls=NotingRepeats)(function)
+
+
+_add(app, command(train.train, without=["model", "evade"]))
+_add(app, command(predict.predict))
+_add(app, command(attack.attack))
+_add(app, command(judge.judge))
+_add(app, command(freq_table.freq_table, without=["resume"]))
+_add(app, command(detect.detect))
+_add(app, command(stats.stats, without=["resume"]))
+_add(app, command(report.report, without=["resume"]))
+_add(app, command(fetch.fetch))
 survey_app = typer.Typer(help="The paper's human study.", no_args_is_help=True)
-survey_app.command()(command(survey.export, without=["resume"]))
-survey_app.command()(command(survey.score, without=["resume"]))
+_add(survey_app, command(survey.export, without=["resume"]))
+_add(survey_app, command(survey.score, without=["resume"]))
 app.add_typer(survey_app, name="survey")
 
 

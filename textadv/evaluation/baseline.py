@@ -42,7 +42,7 @@ def _unlike_settings(here: set[str], there: set[str]) -> Iterator[str]:
 class Baseline:
     def __init__(self, rows: Iterable[tuple[Row, Facts]]) -> None:
         self.rows: dict[str, tuple[bytes | None, dict[str, Any]]] = {}
-        self.has_labels = False
+        self.has_labels = self.is_judged = False
         self.attacks: set[str] = set()
         self.met: set[str] = set()  # The ids that any group has had.
         for row, facts in rows:
@@ -51,6 +51,7 @@ class Baseline:
                     f"--baseline has the id {id_} twice; give one run, with unique ids"
                 )
             self.rows[id_] = _text_digest(row), _metrics(facts)
+            self.is_judged |= facts.is_judged
             self.has_labels |= facts.label is not None
             if "attack" in facts.signatures:
                 self.attacks.add(facts.signatures["attack"])
@@ -61,6 +62,7 @@ class Comparison:
 
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
+        self._is_judged = False
         self._seen: set[str] = set()
         self._attacks: set[str] = set()
         self._differences: dict[str, Mean] = defaultdict(Mean)
@@ -70,6 +72,7 @@ class Comparison:
         if (id_ := str(row.get("id"))) in self._seen:
             raise UsageError(f"the input has the id {id_} twice; tell its runs apart with --by")
         self._seen.add(id_)
+        self._is_judged |= facts.is_judged
         self._baseline.met.add(id_)
         if "attack" in facts.signatures:
             self._attacks.add(facts.signatures["attack"])
@@ -104,6 +107,8 @@ class Comparison:
             "only_in_baseline": len(self._baseline.rows) - paired,
             "differs": self._differs(paired),
         }
+        if not (self._is_judged and self._baseline.is_judged):
+            self._differences.pop("valid_success_rate", None)
         for name, mean in sorted(self._differences.items()):
             gained, lost = self._signs[name, 1], self._signs[name, -1]
             result[name] = {

@@ -5,20 +5,23 @@ from typing import Any
 
 from textadv.errors import RowError
 from textadv.language.words import count_words
-from textadv.streams.records import RESULT_KEYS, Row, is_correct, label_name
+from textadv.streams.records import RESULT_KEYS, Row, is_correct, is_ours, label_name
 
 STATUSES = ("success", "failed", "undecided", "skipped")
 # A gate may name these even when no row has them.
 REASONS = (
     *("exhausted", "max-edits", "max-rate", "no-candidates"),
-    *("max-queries", "goal-unmet", "unconfirmed", "misclassified", "already-target"),
+    *("max-queries", "goal-unmet", "unconfirmed", "no-signal", "misclassified", "already-target"),
 )
 RATES_OF = {
     "attack": ("accuracy", "success_rate", "robust_accuracy"),
     "detect": ("flagged_rate", "tpr", "fpr", "restored_accuracy"),
     "predict": ("accuracy", "transfer_rate"),
+    "judge": ("valid_rate", "valid_success_rate"),
 }
-MEANS = ("replaced_rate", "mean_edits", "mean_queries")
+ATTACK_MEANS = ("replaced_rate", "mean_edits", "mean_queries")
+MEANS = (*ATTACK_MEANS, "mean_validity")
+VALID = 0.5
 _SIDES = {"attack": ("before", "after"), "predict": ("original", "adversarial")}
 
 
@@ -28,6 +31,7 @@ class Facts:
 
     id: object = None
     is_error: bool = False
+    is_judged: bool = False
     label: str | None = None
     words: int | None = None
     status: str | None = None
@@ -81,6 +85,7 @@ def _read(row: Row) -> Facts:
         if status == "success":
             metrics["mean_edits"] = len(attack["edits"])
             metrics["replaced_rate"] = len(attack["edits"]) / max(1, facts.words)
+    _add_validity(facts, row)
     if detect:
         original = detect["original"]
         metrics["flagged_rate"] = bool(original["flagged"])
@@ -95,6 +100,26 @@ def _read(row: Row) -> Facts:
                 predict["adversarial"]["label"] != predict["original"]["label"]
             )
     return facts
+
+
+def validity_of(row: Row) -> float | None:
+    """By `judge`, else by the attack's own."""
+    judged = row["judge"] if is_ours("judge", row.get("judge")) else row.get("attack", {})
+    return None if judged.get("validity") is None else float(judged["validity"])
+
+
+def _add_validity(facts: Facts, row: Row) -> None:
+    """A success that the judge did not rate is in no denominator."""
+    if is_ours("judge", row.get("judge")):
+        facts.signatures["judge"] = str(row["judge"]["signature"])
+    facts.is_judged = "judge" in facts.signatures or "|judge:" in facts.signatures.get("attack", "")
+    if (validity := validity_of(row)) is not None:
+        facts.is_judged = True
+        facts.metrics |= {"mean_validity": validity, "valid_rate": validity >= VALID}
+        if facts.status == "success":
+            facts.metrics["valid_success_rate"] = validity >= VALID
+    elif facts.status in ("failed", "undecided"):
+        facts.metrics["valid_success_rate"] = False
 
 
 def _truth(result: Row, attack: Row) -> str:

@@ -22,7 +22,7 @@ _COMPARISONS = {
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|==|>|<)\s*(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*")
 _BOUND = re.compile(r"(.+)_ci(?:\.(low|high|0|1)|\[([01])\])")
 _RATES = {name for names in RATES_OF.values() for name in names}
-_FRACTIONS = {*_RATES, *RANKING_METRICS, "replaced_rate"}
+_FRACTIONS = {*_RATES, *RANKING_METRICS, "replaced_rate", "mean_validity"}
 _WITH_INTERVAL = {*_FRACTIONS, *MEANS, "difference"}
 _METRICS = {"rows", "errors", "mean_words", "max_words", *STATUSES, *MEANS, *_FRACTIONS}
 _OF_CLASS = {*STATUSES, *RATES_OF["attack"]}

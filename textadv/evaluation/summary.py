@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from textadv.errors import RowError
 from textadv.evaluation.answers import Answers, stuck_runs
-from textadv.evaluation.facts import MEANS, RATES_OF, Facts, facts_of
+from textadv.evaluation.facts import ATTACK_MEANS, MEANS, RATES_OF, Facts, facts_of
 from textadv.evaluation.intervals import Mean, Rate, within_unit
 from textadv.evaluation.tally import Doubt, Extreme, Tally
 from textadv.notes import note
@@ -20,6 +20,7 @@ _ROWS_TO_EXPECT_TWO_CLASSES = 5
 class Summary:
     def __init__(self) -> None:
         self.rows = self.max_words = 0
+        self.is_judged = False
         self.classes: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
         self.answers = Answers()
@@ -38,6 +39,7 @@ class Summary:
 
     def add(self, facts: Facts) -> None:
         self.rows += 1
+        self.is_judged |= facts.is_judged
         if facts.is_error:
             self._errors.add(facts)
         self._all.add(facts)
@@ -91,18 +93,32 @@ class Summary:
             result["by_class"] = {
                 label: tally.figures() for label, tally in sorted(self._by_class.items())
             }
-        for key in (key for key in RATES_OF if key in keys):
+        for key in (key for key in RATES_OF if key in keys and key != "judge"):
             for name in RATES_OF[key]:
                 rate = self.rate(name)
                 result |= {name: rate.value, f"{name}_ci": rate.interval}
             if key == "attack":
-                for name, mean in self.means.items():
+                for name in ATTACK_MEANS:
+                    mean = self.means[name]
                     result |= {name: mean.value, f"{name}_ci": mean.interval}
                 result["replaced_rate_ci"] = within_unit(result["replaced_rate_ci"])
             elif key == "detect":
                 result |= self._ranking_figures()
-        if signed := [" / ".join(self.signatures[k]) for k in RESULT_KEYS if k in self.signatures]:
+        if "attack" in keys or "judge" in keys:
+            result |= self._validity_figures()
+        signers = [key for key in (*RESULT_KEYS, "judge") if key in self.signatures]
+        if signed := [" / ".join(self.signatures[key]) for key in signers]:
             result["signature"] = " + ".join(signed)
+        return result
+
+    def _validity_figures(self) -> Row:
+        mean = self.means["mean_validity"]
+        result: Row = {"mean_validity": mean.value, "mean_validity_ci": within_unit(mean.interval)}
+        # Where no success was rated, the failures alone would read as a rate of 0.
+        is_known = self.is_judged and (mean.count or not self._all.statuses["success"])
+        for name in RATES_OF["judge"]:
+            rate = self.rate(name) if is_known else Rate()
+            result |= {name: rate.value, f"{name}_ci": rate.interval}
         return result
 
     def _ranking_figures(self) -> Row:

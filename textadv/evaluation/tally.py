@@ -41,6 +41,7 @@ class Tally:
         self.statuses: Counter[str] = Counter()
         self.rates: dict[str, Rate] = defaultdict(Rate)
         self._undecided, self._untried = Doubt("undecided"), Doubt("no-candidates")
+        self._unrated = Doubt("unrated")
 
     def add(self, facts: Facts) -> None:
         if facts.status is not None:
@@ -49,6 +50,8 @@ class Tally:
             self._undecided.add(facts)
         elif facts.reason == "no-candidates" and facts.status == "failed":
             self._untried.add(facts)
+        elif facts.status == "success" and "valid_rate" not in facts.metrics:
+            self._unrated.add(facts)
         for name, value in facts.metrics.items():
             if name not in MEANS:
                 self.rates[name].add(value)
@@ -75,12 +78,17 @@ class Tally:
         elif metric == "failed":
             yield Extreme(self.statuses[metric] - untried.count, (untried,))
             yield Extreme(self.statuses[metric] + total(may_be_robust), may_be_robust)
+        elif metric == "valid_success_rate":
+            rate, doubts = self.rates[metric], (*may_be_broken, self._unrated)
+            count = rate.count + errors.count + self._unrated.count
+            yield Extreme(Rate(rate.hits, count), (errors, self._unrated))
+            yield Extreme(Rate(rate.hits + total(doubts), count), doubts)
         elif metric in self.rates:
             hits, count = self.rates[metric].hits, self.rates[metric].count + errors.count
             if metric == "robust_accuracy":
                 yield Extreme(Rate(hits - untried.count, count), (errors, untried))
                 yield Extreme(Rate(hits + total(may_be_robust), count), may_be_robust)
             else:
-                doubts = may_be_broken if metric == "success_rate" else (errors,)
+                may_hit = may_be_broken if metric == "success_rate" else (errors,)
                 yield Extreme(Rate(hits, count), (errors,))
-                yield Extreme(Rate(hits + total(doubts), count), doubts)
+                yield Extreme(Rate(hits + total(may_hit), count), may_hit)

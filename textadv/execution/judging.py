@@ -1,5 +1,7 @@
 """`judge`: whether a row's adversarial text keeps the meaning and the grammar of its text."""
 
+from collections.abc import Iterable, Iterator
+
 from textadv.checks.judge.alignment import edits_between
 from textadv.checks.judge.encoder import Encoder
 from textadv.checks.judge.judge import Judge, note_unreadable, validity
@@ -7,8 +9,9 @@ from textadv.errors import RowError
 from textadv.language.document import Document
 from textadv.language.edit import Edit, edited_text
 from textadv.language.lexicon.reading import Reading
+from textadv.notes import note
 from textadv.signature import signature
-from textadv.streams.records import Row, six_decimals
+from textadv.streams.records import Row, error_row, six_decimals
 
 
 def _edit(record: Row, text: str) -> Edit:
@@ -27,6 +30,8 @@ def _own_edits(attack: Row, text: str) -> list[Edit] | None:
 
 
 class RowJudge:
+    key = "judge"
+
     def __init__(self) -> None:
         self._judge = Judge(Encoder())
         self.signature = signature(judge=self._judge.name)
@@ -48,3 +53,15 @@ class RowJudge:
         else:
             note_unreadable()
         return {**row, "judge": {**result, "signature": self.signature}}
+
+    def filter(self, rows: Iterable[Row]) -> Iterator[Row]:
+        seen = judged = 0
+        for row in rows:
+            try:
+                done = row if "error" in row else self(row)
+            except RowError as error:
+                done = error_row(row, str(error))
+            seen, judged = seen + 1, judged + ("attack" in done)
+            yield done
+        if seen and not judged:
+            note("no row has an attack to judge; give rows with `text` and `attack.text`")

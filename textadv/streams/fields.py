@@ -9,14 +9,13 @@ from textadv.notes import note
 from textadv.options import InputOptions
 from textadv.streams.flags import FIELD_FLAGS, given
 from textadv.streams.labels import LabelMap, parse_pairs
-from textadv.streams.records import RESULT_KEYS, Row, is_ours
+from textadv.streams.records import Row, is_ours
 
 TEXT_NAMES = (
     *("text", "sentence", "review", "content", "comment", "tweet", "message", "body"),
     *("document", "review_text", "comment_text", "original_text"),
 )
 LABEL_NAMES = ("label", "sentiment", "class", "category", "target", "polarity", "labels")
-_OUR_KEYS = (*RESULT_KEYS, "error")
 
 
 def column_key(name: str) -> str:
@@ -101,7 +100,7 @@ class Fields:
     def _free_name(self, key: str, value: Any, row: Row, record: Row) -> str:
         clashes = (
             key in row
-            or (key in _OUR_KEYS and not is_ours(key, value))
+            or (key in self._options.own_keys and not is_ours(key, value))
             or (key == "tags" and bool(self._tags) and not isinstance(value, dict))
         )
         if not clashes:
@@ -109,7 +108,7 @@ class Fields:
         name = f"input_{key}"
         while name in record:
             name = f"input_{name}"
-        if key in (*_OUR_KEYS, "tags") and key not in self._moved:
+        if key in (*self._options.own_keys, "tags") and key not in self._moved:
             self._moved.add(key)
             note(f"the input's column {key!r} is now {name!r}, as textadv uses that name")
         return name

@@ -5,6 +5,7 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from textadv.detectors.frequencies import read_table
 from textadv.detectors.signals import Signals
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
+from textadv.language.pool import Mask
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
 from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
@@ -22,16 +24,29 @@ from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
 # Attacks that stop at the boundary teach only "low confidence"; confident ones teach the rest.
+# Natural ones use no rare words, and so teach that low confidence must still count.
+_NATURAL_ATTACKS = [AttackOptions(method=method) for method in ("geometry", "steepest")]
 _TUNING_ATTACKS = [
-    AttackOptions(method=method, synonyms="wordnet", min_confidence=confidence)
-    for confidence in (None, 0.85, 0.99)
-    for method in ("geometry", "pwws")
+    *(
+        AttackOptions(method=method, synonyms="wordnet", min_confidence=confidence)
+        for confidence in (None, 0.85, 0.99)
+        for method in ("geometry", "pwws")
+    ),
+    *_NATURAL_ATTACKS * 2,
 ]
+_NATURAL_SHARE = 0.5  # Of the attacks' weight in the regression.
+_FOLDS = 5
 _FPR = 0.1
 _TUNING_ROWS_CHEAP, _TUNING_ROWS_DEAR = 2000, 240
 _FEWEST_ROWS, _FEWEST_ATTACKS = 30, 10
 _PERCENTILES = (50, 70, 80, 90, 95, 97, 99)
 _WIDE_PERCENTILE = 99.5
+
+
+class _Attack(NamedTuple):
+    row: int
+    document: Document
+    is_natural: bool
 
 
 def threshold_for(clean_scores: Sequence[float], fpr: float) -> float:
@@ -87,7 +102,9 @@ def _calibrate(
         return (Signals(victim, text, substituter) for text in progress(texts, title, len(texts)))
 
     if method in ("fgws", "combined"):
-        originals, attacked = _attacked(victim, documents, seed)
+        attacks = _attacked(victim, documents, seed, with_natural=method == "combined")
+        originals = [documents[attack.row] for attack in attacks]
+        attacked = [attack.document for attack in attacks]
         if counts:
             values = list(counts.values())
             deltas = sorted({float(np.percentile(values, p)) + 0.5 for p in _PERCENTILES})
@@ -105,39 +122,38 @@ def _calibrate(
                 np.array([signals.features(result.deltas) for signals in read(texts, "tuning")])
                 for texts in (documents, attacked)
             )
-            result = dataclasses.replace(result, weights=_regression(clean, adversarial))
-            scores = [
-                six_decimals(score) for score in clean @ result.weights[:-1] + result.weights[-1]
-            ]
-            return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
+            weights, held_out = _cross_fitted(clean, adversarial, attacks)
+            threshold = threshold_for(list(map(six_decimals, held_out)), fpr)
+            return dataclasses.replace(result, weights=weights, threshold=threshold)
     scores = [result.score(signals) for signals in read(documents, "calibrating")]
     return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
 
 
 def _attacked(
-    victim: Victim, documents: Sequence[Document], seed: int
-) -> tuple[list[Document], list[Document]]:
-    """The originals that were broken, and what they became. No label is needed."""
+    victim: Victim, documents: Sequence[Document], seed: int, with_natural: bool
+) -> list[_Attack]:
+    """The successes. No label is needed."""
     is_cheap = Signals(victim, documents[0], None).probe.moves_are_cheap
     most = _TUNING_ROWS_CHEAP if is_cheap else _TUNING_ROWS_DEAR
-    chosen = random.Random(seed).sample(list(documents), min(most, len(documents)))
-    attackers = itertools.cycle([Attacker(victim, options) for options in _TUNING_ATTACKS])
-    originals, attacked = [], []
-    for document in progress(chosen, "attacking", len(chosen)):
+    chosen = random.Random(seed).sample(range(len(documents)), min(most, len(documents)))
+    kinds = [kind for kind in _TUNING_ATTACKS if with_natural or kind not in _NATURAL_ATTACKS]
+    attackers = {kind: Attacker(victim, kind) for kind in dict.fromkeys(kinds)}
+    attacked = []
+    for index, kind in zip(progress(chosen, "attacking", len(chosen)), itertools.cycle(kinds)):
+        document = documents[index]
         row = {"text": document.text, "text_before": document.before, "text_after": document.after}
         try:
-            text = adversarial_text(next(attackers)(row))
+            text = adversarial_text(attackers[kind](row))
         except RowError:
             continue
         if text is not None:
-            originals.append(document)
-            attacked.append(document.with_text(text))
+            attacked.append(_Attack(index, document.with_text(text), kind in _NATURAL_ATTACKS))
     if len(attacked) < _FEWEST_ATTACKS:
         raise UsageError(
             f"only {len(attacked)} attacks on the calibration text succeeded, and tuning needs "
             f"{_FEWEST_ATTACKS}; give more rows, or use --method occlusion, which needs none"
         )
-    return originals, attacked
+    return attacked
 
 
 def _best_column(clean: Floats, adversarial: Floats, fpr: float) -> int:
@@ -146,13 +162,36 @@ def _best_column(clean: Floats, adversarial: Floats, fpr: float) -> int:
     return int((adversarial > thresholds).mean(0).argmax())
 
 
-def _regression(clean: Floats, adversarial: Floats) -> tuple[float, ...]:
+def _cross_fitted(
+    clean: Floats, adversarial: Floats, attacks: Sequence[_Attack]
+) -> tuple[tuple[float, ...], Floats]:
+    """The folds' mean weights, and each clean row's score by weights that never saw it.
+
+    A row scores too low by weights fitted on it, and a threshold from that would flag too many.
+    """
+    rows = np.array([attack.row for attack in attacks])
+    is_natural = np.array([attack.is_natural for attack in attacks])
+    folds = np.arange(len(clean)) % _FOLDS
+    folds[rows] = np.arange(len(rows)) % _FOLDS  # So that each fold has attacks.
+    fitted, scores = [], np.empty(len(clean))
+    for fold in range(_FOLDS):
+        kept = folds[rows] != fold
+        fitted.append(_regression(clean[folds != fold], adversarial[kept], is_natural[kept]))
+        scores[folds == fold] = clean[folds == fold] @ fitted[-1][:-1] + fitted[-1][-1]
+    return tuple(map(six_decimals, np.mean(fitted, 0))), scores
+
+
+def _regression(clean: Floats, adversarial: Floats, is_natural: Mask) -> Floats:
+    """Weights, with the intercept last. Clean rows and attacks count equally."""
     from sklearn.linear_model import LogisticRegression
 
     features = np.vstack([clean, adversarial])
     mean, spread = features.mean(0), features.std(0) + 1e-6
+    kinds = np.bincount(is_natural, minlength=2).clip(min=_FEWEST_ATTACKS)
+    shares = (np.array([1 - _NATURAL_SHARE, _NATURAL_SHARE]) / kinds)[is_natural.astype(int)]
+    importance = np.append(np.full(len(clean), 1 / len(clean)), shares / shares.sum())
     is_adversarial = np.arange(len(features)) >= len(clean)
-    fitted = LogisticRegression(class_weight="balanced", max_iter=2000)
-    fitted.fit((features - mean) / spread, is_adversarial)
+    fitted = LogisticRegression(max_iter=2000)
+    fitted.fit((features - mean) / spread, is_adversarial, importance * len(features) / 2)
     weights = fitted.coef_[0] / spread
-    return tuple(map(six_decimals, [*weights, fitted.intercept_[0] - weights @ mean]))
+    return np.append(weights, fitted.intercept_[0] - weights @ mean)

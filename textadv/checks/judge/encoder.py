@@ -4,6 +4,7 @@ It runs in NumPy: importing torch and transformers would take longer than most a
 """
 
 import functools
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ _MOST_PIECES = 128
 def _fetched(name: str) -> Path:
     import huggingface_hub as hub
 
-    hub.logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     cached = hub.try_to_load_from_cache(MODEL, name)
     try:
         return Path(cached if isinstance(cached, str) else hub.hf_hub_download(MODEL, name))
@@ -57,11 +58,10 @@ class Encoder:
         return rows @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
 
     def _normed(self, name: str, rows: Floats) -> Floats:
-        rows = (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-12)
-        return (
-            rows * self._weights[f"{name}.LayerNorm.weight"]
-            + self._weights[f"{name}.LayerNorm.bias"]
-        )
+        scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        centred: Floats = rows - rows.mean(1, keepdims=True)
+        centred *= scale / np.sqrt(rows.var(1, keepdims=True) + 1e-12)
+        return centred + shift
 
     def _layer(self, name: str, rows: Floats, hidden_from: Floats) -> Floats:
         query, key, value = (

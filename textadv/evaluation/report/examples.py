@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from textadv.errors import RowError
+from textadv.evaluation.facts import validity_of
 from textadv.language.document import all_changes
 from textadv.streams.records import Row, describe_error
 
@@ -33,6 +34,13 @@ class Example:
     steps: list[Step] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     distances: list[float] = field(default_factory=list)
+    validity: float | None = None
+    is_judged: bool = False  # Its run is, even if it is no success itself.
+
+    @property
+    def doubt(self) -> float:
+        """Sorts the most valid first, and those with no rating last."""
+        return 2 if self.validity is None else 1 - self.validity
 
 
 def percent(value: float | None, digits: int = 1) -> str:
@@ -80,6 +88,12 @@ def example_of(row: Row, longest: int) -> Example:
         example = Example(str(row["id"]), "text", pieces=_pieces(row, longest))
         if "attack" in row:
             _add_attack(example, row["attack"])
+        if (validity := validity_of(row)) is not None:
+            example.validity, example.verdict = (
+                validity,
+                f"{example.verdict}  validity {percent(validity, 0)}".strip(),
+            )
+            example.status = "judged" if example.status == "text" else example.status
         if "predict" in row:
             _add_prediction(example, row["predict"])
         if "detect" in row:

@@ -36,6 +36,7 @@ def html_report(runs: Sequence[Run]) -> Iterator[str]:
         kept = run.examples.items()
         share = min(len(kept), max(10, MOST_EXAMPLES // len(with_examples)))
         examples += [(number, kept[index * len(kept) // share]) for index in range(share)]
+    examples.sort(key=lambda numbered: numbered[1].doubt)
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )

@@ -45,10 +45,11 @@ def markdown_report(runs: Sequence[Run]) -> Iterator[str]:
     lines = []
     for run, name in zip(attacks, names_of(attacks), strict=True):
         successes = [example for example in run.examples.items() if example.steps]
-        successes.sort(key=lambda example: sum(len(piece.text) for piece in example.pieces))
+        successes.sort(key=lambda e: (e.doubt, sum(len(piece.text) for piece in e.pieces)))
         lines += [_example(name, e) for e in successes[: max(1, _MOST_EXAMPLES // len(attacks))]]
     if lines:
-        yield "\n<details><summary>Examples: the shortest of a sample</summary>\n\n"
+        first = "most valid" if any(run.summary.is_judged for run in attacks) else "shortest"
+        yield f"\n<details><summary>Examples: the {first} of a sample</summary>\n\n"
         yield _line(["Run", "Text", "Prediction", "Replacements", "Distance", "True class"])
         yield _line(["---"] * 4 + ["--:"] * 2) + "".join(lines) + "\n</details>\n"
     if signatures := [run.figures["signature"] for run in runs if "signature" in run.figures]:

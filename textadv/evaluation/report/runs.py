@@ -62,6 +62,8 @@ class Runs:
         for row in rows:
             try:
                 facts, example = facts_of(row), _example(row)
+                if example:
+                    example.is_judged = facts.is_judged
             except RowError as error:
                 row = error_row(row, str(error))
                 facts, example = facts_of(row), _example(row)
@@ -80,7 +82,9 @@ class Runs:
     def _run_of(self, row: Row, facts: Facts) -> Run:
         tags = row["tags"] if isinstance(row.get("tags"), dict) else {}
         key, values = group_of(row, self._by)
-        key = key if self._by else to_json([tags, facts.signatures])
+        # The judge signs only a run's successes, which must not become a run of their own.
+        signed = [facts.signatures.get(result) for result in RESULT_KEYS]
+        key = key if self._by else to_json([tags, signed])
         if key not in self._runs:
             traits = {path.removeprefix("tags."): _shown(value) for path, value in values.items()}
             if not self._by:

@@ -51,9 +51,13 @@ _COLUMNS: dict[str, list[Column]] = {
         ("Classes", lambda figures: Cell(str(len(figures["classes"])))),
         _figure("Mean words", "mean_words", scale=1),
         _count("Most words", "max_words"),
+        _figure("Valid %", "valid_rate"),
+        _figure("Mean validity %", "mean_validity"),
     ],
     "Attack": [
         *(_ROWS, _ACCURACY, _REPLACED, _SUCCESS),
+        _figure("Valid success %", "valid_success_rate"),
+        _figure("Mean validity %", "mean_validity"),
         _figure("Robust accuracy %", "robust_accuracy"),
         _figure("Edits", "mean_edits", scale=1, digits=2),
         _count("Queries", "mean_queries"),
@@ -83,7 +87,7 @@ def summary_tables(runs: Sequence[Run]) -> list[Table]:
         shown = [
             run
             for run in runs
-            if (run.has(_KEYS[title]) if title in _KEYS else not run.summary.signatures)
+            if (run.has(_KEYS[title]) if title in _KEYS else not any(map(run.has, _KEYS.values())))
         ]
         if not shown:
             continue

@@ -1,4 +1,4 @@
-"""The terminal report: each example as it arrives, then the summary."""
+"""The terminal report: each example, then the summary."""
 
 import io
 import shutil
@@ -18,6 +18,7 @@ from textadv.notes import printable
 _STYLES = {"success": "green", "failed": "blue", "undecided": "yellow", "error": "red"}
 _STYLES |= {"flagged": "red", "clean": "green"}
 _WIDEST = 100
+_MOST_HELD = 10_000
 
 
 def _plain(text: str, style: str = "") -> Text:
@@ -75,6 +76,17 @@ def _summary(table: Table) -> Iterator[RenderableType]:
         yield from (grid, "")
 
 
+def _most_valid_first(examples: Iterable[Example]) -> Iterator[Example]:
+    """Rows that no judge has seen pass as they arrive."""
+    held: list[Example] = []
+    for example in examples:
+        held.append(example)
+        if len(held) == _MOST_HELD or not held[0].is_judged:
+            yield from sorted(held, key=lambda example: example.doubt)
+            held.clear()
+    yield from sorted(held, key=lambda example: example.doubt)
+
+
 def terminal_report(examples: Iterable[Example], runs: Runs, colour: bool) -> Iterator[str]:
     buffer = io.StringIO()
     width = min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns)
@@ -88,9 +100,8 @@ def terminal_report(examples: Iterable[Example], runs: Runs, colour: bool) -> It
                 console.print(part)
         return "\n".join(line.rstrip(" ") for line in capture.get().split("\n"))
 
-    for example in examples:
-        if example.status != "text":
-            yield drawn(_example(example))
+    for example in _most_valid_first(e for e in examples if e.status != "text"):
+        yield drawn(_example(example))
     tables = summary_tables(runs.finish())
     for table in tables:
         yield drawn(_summary(table))
