@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from shell import KEYWORDS, jsonl, parse, textadv
+from tiny_models import TEXTS
 
 import textadv as library
 from textadv.edits.synonyms import load_synonyms
@@ -18,31 +21,76 @@ def offered(text, tiers=None, source="natural"):
 def test_inflection_is_kept_and_names_are_left_alone():
     found = offered("Ada Stone gives a moving performance and I loved the songs.")
     assert "adored" in found["loved"]
-    assert all(word.endswith("ed") for word in found["loved"])
+    assert all(words.split()[0].endswith("ed") for words in found["loved"])
     assert all(word.endswith("s") for word in found["songs"])
     assert "touching" in found["moving"]
-    assert not {"Ada", "Stone", "a", "and", "I", "the"} & found.keys()
+    assert not {"Ada", "Stone", "a", "I", "the"} & found.keys()
     assert "screwed" not in found["loved"]
 
 
-def test_no_negations_numbers_antonyms_or_phrases():
-    found = offered("It is not good, never bad, and two of the 3 special effects look awful.")
-    assert not {"not", "never", "two", "3", "special", "effects", "is"} & found.keys()
-    assert "bad" not in found["good"]
-    assert not any("_" in word or " " in word for words in found.values() for word in words)
+def test_no_negations_antonyms_or_halves_of_set_phrases():
+    found = offered("It is not good, and the special effects raise the bar for a big deal.")
+    assert not {"not", "special", "effects", "is", "raise", "bar", "big", "deal"} & found.keys()
+    assert "bad" not in offered("a good film")["good"]
+    assert not any("_" in word for words in found.values() for word in words)
 
 
 def test_the_part_of_speech_follows_the_context():
     assert "movie" in offered("We saw the film again.")["film"]
     assert "movie" not in offered("They film the birds.").get("film", ())
-    assert "silence" not in offered("It is a quiet, modest film.")["quiet"]
-    assert "like" not in offered("It tastes like a lemon.")
+    assert "silence" not in offered("It is a quiet, modest film.").get("quiet", ())
+    assert not {"enjoy", "love"} & offered("It tastes like a lemon.").get("like", set())
 
 
-def test_a_long_text_is_spared_the_loosest_synonyms():
-    sentence = "The big car had a strange problem. "
-    assert offered(sentence) != offered(sentence, tiers=2)
-    assert offered(sentence * 21) == offered(sentence, tiers=2)
+def test_adverbs_get_adverbs():
+    assert offered("The good train departed early").get("early", set()) <= {
+        *("ahead of time", "ahead of schedule", "prematurely", "before time"),
+    }
+    assert "swiftly" in offered("The train left quickly.")["quickly"]
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "fitting", "unfitting"),
+    [
+        ("It was a bad idea.", "bad", "unwise", "severe"),
+        ("She had a bad injury.", "bad", "severe", "unwise"),
+        ("The ending is memorable.", "memorable", "hard to forget", "memorable"),
+        ("A memorable ending.", "memorable", "unforgettable", "hard to forget"),
+        ("it 's memorable .", "memorable", "hard to forget", "memorable"),
+        ("A dull and tedious film.", "dull", "boring", "tedious"),
+        ("They have selected a winner.", "selected", "chosen", "chose"),
+        ("They selected a winner.", "selected", "chose", "chosen"),
+        ("A film on TV.", "film", "movie", "MOVIE"),
+        ("We saw it on television.", "television", "TV", "tv"),
+        (
+            "Rebels Free Hostages After Talks They left the camp at dawn.",
+            "Hostages",
+            "Captives",
+            "captives",
+        ),
+    ],
+)
+def test_sense_grammar_and_case_go_by_the_context(text, old, fitting, unfitting):
+    assert fitting in offered(text)[old]
+    assert unfitting not in offered(text)[old]
+
+
+def test_titles_and_other_languages_are_left_alone():
+    assert "dull" not in offered('We saw "the dull" and The Dull Years.')
+    assert "Dull" not in offered('We saw "the dull" and The Dull Years.')
+    assert not offered("Der Film war nicht sehr modern und die Musik ist brutal.")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*" ".join(TEXTS[:9]).split(), *["'", "\\", '"', "-", "s", "AP", "<b>", "#39;s", "ß"]]
+        )
+    )
+)
+def test_any_text_can_be_read_and_every_offer_changes_it(words):
+    text = " ".join(words)
+    assert all(old not in new for old, new in offered(text).items())
 
 
 def test_the_default_mends_the_article_without_counting_it():

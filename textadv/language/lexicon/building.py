@@ -59,6 +59,13 @@ def _add_phrases(table: Table, entries: Entries) -> None:
         first, second, *rest = [*words_of(phrase), ""]
         table[first].setdefault("frozen", {}).setdefault(second, []).append(rest[:-1])
     heads = {word for word, entry in table.items() if "senses" in entry}
+    for first, *rest in (head.split("-") for head in sorted(heads)):
+        if (
+            len(rest) == 1
+            and first not in FUNCTION_WORDS - {"well"}
+            and rest[0] not in FUNCTION_WORDS
+        ):
+            table[first].setdefault("hyphenated", []).extend(rest)
     for first, second, *rest in _wordnet_phrases():
         if heads.intersection([first, second, *rest]):
             table[first].setdefault("compounds", {}).setdefault(second, []).append(rest)

@@ -8,6 +8,7 @@ from textadv.language.lexicon.cues import SENTENCE_ENDS
 from textadv.language.lexicon.table import Use, look_up
 from textadv.language.lexicon.tagging import BASE, Tagger
 
+_STATING = closed.FORMS_OF_BE | {"seem", "seems", "seemed", "remain", "remains", "remained"}
 _ECHO = 4  # Words on either side that a synonym must not repeat.
 _OF_DEGREE = frozenset(
     ["very", "too", "rather", "fairly", "somewhat", "extremely", "highly", "how"]
@@ -88,7 +89,7 @@ class Slot:
     def _fits_as_predicate(self, words: list[str]) -> bool:
         tagger, first = self._tagger, self._first
         link = first - 1 - (self._before in _MAY_PRECEDE_A_PREDICATE)
-        is_linked = self._words[link] in closed.LINKING_VERBS and tagger.is_linked(first)
+        is_linked = self._words[link] in _STATING and tagger.is_linked(first)
         is_joined = (
             self._words[link] in ("and", "but", "yet")
             and "a" in tagger.tags[max(0, link - 2) : link]

@@ -15,6 +15,8 @@ _LONGEST_ACRONYM = 3
 
 def headline_length(document: Document) -> int:
     """The tokens of a leading headline in Title Case, where a capital marks no name."""
+    if document.words[:1] == ["the"]:  # More often a work's title.
+        return 0
     length = capitals = 0
     for position, word in enumerate(document.words):
         written = document.written(position)

@@ -61,6 +61,9 @@ class Reading:
         """By position: the set phrases that hold it, and whether each is only a compound."""
         found: dict[int, list[tuple[range, bool]]] = {}
         for first in range(len(self._words) - 2):
+            if self._is_compound_without_hyphen(first):
+                for position in (first, first + 1):
+                    found.setdefault(position, []).append((range(first, first + 2), True))
             for lemma in self._known[first].lemmas:
                 entry = self._known[first] if lemma == self._words[first] else look_up(lemma)
                 for phrases, is_compound in ((entry.frozen, False), (entry.compounds, True)):
@@ -68,6 +71,13 @@ class Reading:
                         for position in span:
                             found.setdefault(position, []).append((span, is_compound))
         return found
+
+    def _is_compound_without_hyphen(self, first: int) -> bool:
+        """Gut wrenching, decent looking, well made."""
+        word, after = self._words[first : first + 2]
+        if after in ("looking", "sounding", "minded"):
+            return self._tags[first] == "a"
+        return after in self._known[first].hyphenated
 
     def _phrases_at(self, first: int, phrases: Phrases) -> Iterator[range]:
         for second in self._known[first + 1].lemmas:

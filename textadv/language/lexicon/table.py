@@ -54,6 +54,7 @@ class Word(NamedTuple):
     uses: Sequence[Use]
     frozen: Phrases
     compounds: Phrases
+    hyphenated: Sequence[str]  # The words that may follow it after a hyphen.
     synonyms: frozenset[str]  # As a base form, in any sense.
     never: frozenset[str]
 
@@ -105,6 +106,7 @@ def look_up(word: str) -> Word:
         uses,
         entry.get("frozen", {}),
         entry.get("compounds", {}),
+        entry.get("hyphenated", ()),
         frozenset(entry.get("synonyms", ())),
         frozenset(entry.get("never", ())),
     )

@@ -74,6 +74,8 @@ class Tagger:
         before, is_adjective = self.words[position - 1], "a" in known.parts
         if self.has_object(position) and not self._is_in_noun_phrase(position):
             return "v"
+        if before in _PREPOSITIONS and not (known.usual == "a" and self.known[position + 1].usual):
+            return "n" if known.usual == "n" else ""
         if is_adjective and (before in closed.DEGREES or known.usual == "a"):
             return "a"
         if self._is_in_noun_phrase(position):
@@ -124,6 +126,8 @@ class Tagger:
             return "v"
         if BASE in tags and governor in _AUXILIARIES:
             return "v" if is_likely or known.usual == "n" else ""
+        if BASE in tags and known.usual == "a" and self.known[position - 1].is_plural:
+            return "" if self.tags[position - 1] == "n" else None  # Heroes utter threats.
         if BASE in tags and governor in ("to", "you"):
             return "v" if is_likely else "" if known.usual == "n" else None
         if self.has_object(position) and known.usual != "v":
