@@ -8,6 +8,18 @@ BASE = "base"
 _UNIVERSAL = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 _VERB_TAGS = ("VBZ", "VBG", "VBD", "VBN")
 _AFTER_A_NOUN = ("of", "in", "for", "on", "to", "at", "with", "from", "de")
+# Where the dictionary's first spelling is a rare one, or belongs to another sense.
+_REGULAR = ("blend", "bust", "lean", "okay", "relay", "smell", "spell", "spoil")
+_PAST_FORMS = {verb: (f"{verb}ed",) * 2 for verb in _REGULAR} | {
+    "bear": ("bore", "borne"),
+    "forgo": ("forwent", "forgone"),
+    "interweave": ("interwove", "interwoven"),
+    "lie": ("lied", "lied"),
+    "quit": ("quit", "quit"),
+    "wake": ("woke", "woken"),
+    "weave": ("wove", "woven"),
+    "wed": ("wed", "wed"),
+}
 _SAME_IN_PLURAL = ("aircraft", "spacecraft", "series", "species", "means", "headquarters", "sheep")
 
 
@@ -31,7 +43,9 @@ def has_comparative(adjective: str) -> bool:
 def _plural(noun: str) -> str | None:
     if noun in _SAME_IN_PLURAL:
         return noun
-    if known := [form for form in _spellings(noun, "n").get("NNS", ()) if form != noun]:
+    if noun != "beef" and (
+        known := [form for form in _spellings(noun, "n").get("NNS", ()) if form != noun]
+    ):
         return known[0]
     # An entry vouches that the noun is countable; only the plainest ending is safe to guess.
     return None if "-" in noun or noun.endswith(("s", "x", "h", "y", "o", "man")) else f"{noun}s"
@@ -40,7 +54,8 @@ def _plural(noun: str) -> str | None:
 def verb_forms(verb: str) -> dict[str, str]:
     known = _spellings(verb, "v")
     known = {"VBN": known.get("VBD", ()), **known}
-    return {BASE: verb} | {tag: known[tag][0] for tag in _VERB_TAGS if known.get(tag)}
+    found = {BASE: verb} | {tag: known[tag][0] for tag in _VERB_TAGS if known.get(tag)}
+    return found | dict(zip(("VBD", "VBN"), _PAST_FORMS.get(verb, ()), strict=False))
 
 
 @functools.cache

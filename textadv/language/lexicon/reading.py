@@ -74,7 +74,7 @@ class Reading:
 
     def _is_compound_without_hyphen(self, first: int) -> bool:
         """Gut wrenching, decent looking, well made."""
-        word, after = self._words[first : first + 2]
+        after = self._words[first + 1]
         if after in ("looking", "sounding", "minded"):
             return self._tags[first] == "a"
         return after in self._known[first].hyphenated
@@ -155,9 +155,8 @@ class Reading:
             return True
         wanted, tag = POS_OF_KIND[use.kind], self._tags[first]
         if wanted == "v":  # Its particle tells a phrasal verb from a noun.
-            is_verb = tag == "v" or (
-                not tag and bool(use.rest) and "@det" not in self._known[first - 1].traits
-            )
+            is_inflected = self._words[first].endswith("ed") or self._tags[first - 1] == "n"
+            is_verb = tag == "v" or (not tag and bool(use.rest) and is_inflected)
             return is_verb and use.kind in self._verb_kinds(first, stop)
         if use.rest:
             return wanted != "n" or "n" in self._tags[first:stop] or not self._tags[stop - 1]
@@ -186,9 +185,12 @@ class Reading:
         is_clear = (
             "@end" in known.traits or self._tags[stop] == "r" or after in _COMPLEMENTS | {"as"}
         )
-        return (
-            "it" if "@end" in known.traits else "iv" if after == "to" else "i" if is_clear else ""
-        )
+        if "@end" in known.traits:  # Who speaks is named after a quotation, or before one.
+            is_reporting = after in (":", '"') or not {",", '"', "”"}.isdisjoint(
+                words[max(0, first - 5) : first]
+            )
+            return "it" if is_reporting else "i"
+        return "iv" if after == "to" else "i" if is_clear else ""
 
     def _is_bound(self, use: Use, first: int, stop: int) -> bool:
         """Whether the next word may depend on this very head: good at, give up, plot twist."""
@@ -200,7 +202,8 @@ class Reading:
             is_free = after in _FREE_PREPOSITIONS or (is_graded and after in ("to", "that", "for"))
             return after in _COMPLEMENTS and not is_free and not use.rest
         if use.kind in "nm":
-            return self._tags[stop] == "n" and stop not in self.names
+            may_be_noun = not self._tags[stop] and self._known[stop].usual == "n"
+            return (self._tags[stop] == "n" or may_be_noun) and stop not in self.names
         if use.kind in "vi":
             is_separated = not closed.PARTICLES.isdisjoint(self._words[stop + 1 : stop + 2])
             is_separated &= after in closed.OBJECTS
@@ -210,14 +213,18 @@ class Reading:
     def _cased(self, text: str, first: int, stop: int) -> str:
         if not self._is_cased:
             return text
-        words = [
-            w.upper() if "@acronym" in look_up(w).traits and len(w) < 5 and w[-1:] != "s" else w
-            for w in text.split()
-        ]
+        words = list(map(_with_acronym, text.split()))
         old = self.document.text[self.document.spans[first][0] : self.document.spans[stop - 1][1]]
         if first < self.headline and old[0].isupper():
             words = [w if w in closed.FUNCTION_WORDS else w[0].upper() + w[1:] for w in words]
         return match_case(" ".join(words), old)
+
+
+def _with_acronym(word: str) -> str:
+    for stem in (word.removesuffix("s"), word):
+        if "@acronym" in look_up(stem).traits and word != "is":
+            return stem.upper() + word[len(stem) :]
+    return word
 
 
 @lru_cache(maxsize=32)

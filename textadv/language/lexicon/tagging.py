@@ -11,6 +11,7 @@ _OBJECT_STARTS = (closed.DETERMINERS | closed.OBJECTS) - {"that", "all", "both",
 _LISTING = frozenset([",", "and", "but", "yet", "or"])
 _OF_QUANTITY = frozenset(["more", "most", "less", "least", "as", "how"])
 _BEFORE_NOUNS = closed.ARTICLES | {"no", "any", "some", "these", "those", "such", "many", "several"}
+_BEFORE_NOUNS |= {"few", "first", "second", "third", "last", "next", "own", "other", "same"}
 _PREPOSITIONS = closed.PREPOSITIONS - closed.PARTICLES - {"to"} | {"on", "over"}
 _AUXILIARIES = closed.MODALS - {"to", "n't", "never"}
 _SKIPPED = frozenset(["n't", "not", "never", "all", "both"])
@@ -47,7 +48,10 @@ class Tagger:
     def _is_in_noun_phrase(self, position: int) -> bool:
         before = self.words[position - 1]
         is_possessive = before == "'s" and self.tags[position - 2] == "n"
-        return before in _BEFORE_NOUNS or is_possessive or self.tags[position - 1] == "a"
+        is_score = "-" in before and before[0].isdigit()  # A 9-8 win.
+        return (
+            before in _BEFORE_NOUNS or is_possessive or is_score or self.tags[position - 1] == "a"
+        )
 
     def is_linked(self, position: int) -> bool:
         """Whether it follows be, seem or the like."""
@@ -103,8 +107,12 @@ class Tagger:
         if is_adjective and self.is_linked(position):
             is_adjective = any(use.kind == "a" for use in known.uses)
             return "a" if is_adjective and self.words[position + 1] not in ("to", "into") else "v"
-        is_modifier = (
-            self._is_nominal(position + 1) and self.words[position - 1] in closed.PREPOSITIONS
+        # Drew mixed reactions: no subject stands before it.
+        before = self.governor(position)
+        has_subject = self.tags[before] == "n" or self.words[before] in _THIRD_PERSON | {"you"}
+        has_subject |= self.words[before].isalpha() and not self.known[before].is_common
+        is_modifier = self._is_nominal(position + 1) and not (
+            has_subject or self.is_linked(position)
         )
         return "" if governor in _PREPOSITIONS or is_modifier else "v"
 
@@ -178,9 +186,12 @@ class Tagger:
             return "n" if "n" in known.parts else ""
         if "n" not in known.parts or not known.verb_tags:
             return None
-        is_after_noun = self.tags[position - 1] == "n"
+        previous = self.known[position - 1]  # One that no list knows is a name.
+        is_after_noun = self.tags[position - 1] == "n" or (
+            self.words[position - 1].isalpha() and not previous.is_common
+        )
         # The film works, and oil prices: a verb's -s after a singular may be a plural's.
-        if is_after_noun and known.is_plural != self.known[position - 1].is_plural:
+        if is_after_noun and known.is_plural != previous.is_plural:
             following = self.words[position + 1]
             is_subject = following in closed.FORMS_OF_BE | closed.FORMS_OF_HAVE | {"of"}
             is_subject |= self.known[position + 1].usual == "v" and not following.endswith("ing")
