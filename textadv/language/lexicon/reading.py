@@ -109,7 +109,7 @@ class Reading:
             if self._words[first + 1 : stop] == use.rest and self._applies(use, first, stop):
                 offers, is_cued = found.setdefault(stop, {}), bool(use.needs)
                 for text, grade in Slot(self.tagger, first, stop).fitting(use):
-                    text = text if use.kind == "c" else self._cased(text, first, stop)
+                    text = self._cased(text, use, first, stop)
                     # Where lines disagree, a ban stands; else the better grade does.
                     if (
                         text not in offers
@@ -150,7 +150,12 @@ class Reading:
     def _is_of_kind(self, use: Use, first: int, stop: int) -> bool:
         if use.kind == "c":
             text, start = self.document.text, self.document.spans[first][0]
-            return text.startswith(use.form, start) and text[start - 1 : start] in ("", " ", "(")
+            return text.startswith(use.form, start) and text[start - 1 : start] in (
+                "",
+                " ",
+                "(",
+                "\\",
+            )
         if use.kind == "x":
             return True
         wanted, tag = POS_OF_KIND[use.kind], self._tags[first]
@@ -210,7 +215,10 @@ class Reading:
             return (after in _GOVERNED and not use.rest) or is_separated
         return False
 
-    def _cased(self, text: str, first: int, stop: int) -> str:
+    def _cased(self, text: str, use: Use, first: int, stop: int) -> str:
+        if use.kind == "c":
+            starts_sentence = not first or self._words[first - 1] in (".", "!", "?")
+            return text[0].upper() + text[1:] if starts_sentence and self._is_cased else text
         if not self._is_cased:
             return text
         words = list(map(_with_acronym, text.split()))

@@ -12,7 +12,7 @@ from textadv.language.lexicon.parsing import entry_files
 from textadv.resources.derived import DerivedTable
 from textadv.signature import fingerprint
 
-_NUMBER = re.compile(r"[$€£]?[\d.,]*\d\w*|[$€£]")
+_NUMBER = re.compile(r"[$€£]?[\d.,:-]*\d\w*|[$€£]")
 _CLASS_OF_POS = {"n": "@noun", "v": "@verb", "a": "@adj", "r": "@adv"}
 _CLOSED_CLASSES = {
     "@det": closed.DETERMINERS,
