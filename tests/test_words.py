@@ -94,7 +94,11 @@ def test_articles_go_by_sound():
     assert list(map(article_for, words)) == ["a", "a", "an", "an", "a", "an", "an", "a"]
 
 
-@pytest.mark.parametrize("unit", ["a", "a-", "a.", "<a ", "a'", "1,", "www.", "a@", "<a b=", "&"])
+UNITS = ["a", "a-", "a.", "<a ", "a'", "1,", "www.", "a@", "<a b=", "&"]
+UNITS += ["](", "lt;a b=", ":a", "#1", "/a"]
+
+
+@pytest.mark.parametrize("unit", UNITS)
 def test_time_is_linear_in_hostile_text(unit):
     start = time.process_time()
     assert tokenise(unit * 30_000)[0]
@@ -124,9 +128,9 @@ def test_an_accent_folds_alike_whether_composed_or_apart():
 def test_a_contraction_with_an_escaped_apostrophe_is_left_alone():
     document = Document("Dell #39;s chief won #39;t say it&#39;s over, and can&apos;t")
     editable = [word for word, may in zip(document.words, document.editable, strict=True) if may]
-    assert editable == ["dell", "chief", "say", "it", "over", "and"]
+    assert editable == ["dell", "chief", "say", "over", "and"]
 
 
 def test_a_contraction_that_is_already_split_is_left_alone():
     text = "it 's dull , i ca n't say the film ’s cast NEED N'T try ; an 's' , 'really'"
-    assert " ".join(editable(text)) == "it dull i say the film cast try an s really"
+    assert " ".join(editable(text)) == "dull i say the film cast try an s really"

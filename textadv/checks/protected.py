@@ -6,7 +6,7 @@ import numpy as np
 
 from textadv.checks.check import Check
 from textadv.language.pool import Indices, Mask, Pool
-from textadv.language.words import fold, words_of
+from textadv.language.words import caseless, fold, words_of
 from textadv.signature import fingerprint
 
 _LONGEST_NAME = 40
@@ -17,11 +17,12 @@ class Protected(Check):
         folded = sorted(set(map(fold, phrases)))
         listed = ",".join(folded)
         self.name = fingerprint(listed.encode()) if len(listed) > _LONGEST_NAME else listed
-        self._words = frozenset(folded)
-        self._phrases = [words_of(phrase) for phrase in folded if " " in phrase]
+        self._words = frozenset(map(caseless, folded))
+        tokens = (list(map(caseless, words_of(phrase))) for phrase in folded)
+        self._phrases = [phrase for phrase in tokens if len(phrase) > 1]
 
     def allows(self, pool: Pool, ids: Indices) -> Mask:
-        words, spans = pool.document.words, pool.document.spans
+        words, spans = list(map(caseless, pool.document.words)), pool.document.spans
         protected = np.fromiter(map(self._words.__contains__, words), bool, len(words))
         splits_phrase = np.zeros(len(ids), bool)
         for phrase in self._phrases:

@@ -10,7 +10,7 @@ from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
 from textadv.language.pool import Proposals
 from textadv.language.wordnet import wordnet_synonyms
-from textadv.language.words import fold, words_of
+from textadv.language.words import caseless, fold, words_of
 from textadv.signature import fingerprint
 from textadv.streams.formats import read_jsonl
 from textadv.streams.records import to_json
@@ -47,6 +47,11 @@ class ListedSynonyms:
         self._lists: dict[Words, list[str]] = {}
         for key, synonyms in lists.items():
             self._lists.setdefault(tuple(words_of(key)), []).extend(synonyms)
+        # A list under the very spelling comes first: Maße is not Masse, though MASSE is both.
+        spelt, self._lists = self._lists, {}
+        for words, synonyms in spelt.items():
+            self._lists.setdefault(tuple(map(caseless, words)), []).extend(synonyms)
+        self._lists |= spelt
         self._lengths = sorted(set(map(len, self._lists)) - {0})
         self._known = functools.cache(self._find_known)
 
@@ -56,12 +61,15 @@ class ListedSynonyms:
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
         spans, editable, found = document.spans, document.editable, {}
+        is_ascii = document.text.isascii()
         for first in filter(editable.__getitem__, range(length)):
             for stop in (first + count for count in self._lengths if first + count <= length):
                 words, span = (
                     tuple(document.words[first:stop]),
                     (spans[first][0], spans[stop - 1][1]),
                 )
+                if words not in self._lists and not is_ascii:
+                    words = tuple(map(caseless, words))
                 # Markup between two words is no token, and must not be lost.
                 if (
                     words in self._lists

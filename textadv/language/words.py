@@ -6,6 +6,8 @@ import importlib
 import re
 import unicodedata
 
+from textadv.language.frozen import frozen_spans
+
 _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w-])"
 # Treebank splits these in two: can|not, gon|na.
 _FUSED_HEAD = r"(?:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:gim|lem)(?=me\b))"
@@ -33,17 +35,6 @@ _PATTERN = rf"""(?![ ]) (?:
     | [^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]
 )"""
 _MARKUP = 3
-# Scraped text spells its apostrophes as entities, and AG's News has lost their &.
-_ESCAPED_CLITIC = re.compile(
-    r"(?:\b\w{1,9}n(?= ?&?#?\w{2,5};t\b))? ?(?:&?#(?:0?39|x27|8217)|&apos|&rsquo);"
-    r"(?:[smdt]|re|ve|ll)\b",
-    re.IGNORECASE,
-)
-# Text that was tokenised before, as SST-2's was: it 's, ca n't.
-_SPLIT_CLITIC = re.compile(
-    r"\b\w{1,9} n['’]t\b|(?<=\S )['’](?:[smd]|re|ve|ll)(?![\w'’-])", re.IGNORECASE
-)
-_SPLIT_SIGNS = (" '", " ’", " n'", " n’", " N'", " N’")
 # Latin-1 and the common punctuation marks, less the few on which the two engines below disagree.
 _READ_ALIKE = re.compile(r"[\x00-\x1b\x20-\xb1\xb4-\xb8\xba\xbb\xbf-\xff\u2010-\u2027€™]*+")
 # What can hold the parts of a number, an abbreviation or an address together; and open markup.
@@ -78,17 +69,23 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
 
 
+def caseless(word: str) -> str:
+    """A wider folding, for the user's own lists: GROSS is groß, and İYİ is iyi."""
+    return word.lower() if word.isascii() else fold(word.casefold()).replace("i\u0307", "i")
+
+
 def tokenise(text: str) -> tuple[list[Span], list[bool]]:
     """Each token's span, and whether it is a whole word that an edit may replace.
 
-    Punctuation, parts of contractions, entities and addresses are tokens but never edited.
+    Punctuation, entities, addresses and all within `frozen_spans` are tokens but never edited.
     """
     matches = _matches(text)
     spans, editable = [m.span() for m in matches], [m.lastindex is not None for m in matches]
-    for pattern, signs in ((_ESCAPED_CLITIC, ("#", "&")), (_SPLIT_CLITIC, _SPLIT_SIGNS)):
-        for clitic in pattern.finditer(text) if any(sign in text for sign in signs) else ():
-            first, end = (bisect.bisect_left(spans, (edge,)) for edge in clitic.span())
-            editable[first:end] = [False] * (end - first)
+    for start, end in frozen_spans(text):
+        first, stop = bisect.bisect_left(spans, (start,)), bisect.bisect_left(spans, (end,))
+        if first and spans[first - 1][1] > start:
+            first -= 1
+        editable[first:stop] = [False] * (stop - first)
     return spans, editable
 
 
