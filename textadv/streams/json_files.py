@@ -36,8 +36,8 @@ def json_lines(lines: Iterable[Record], name: str) -> Iterator[Record]:
 def json_values(text: Text) -> Iterator[Record]:
     """The items of an array, or objects one after another, without holding the whole file.
 
-    The parser is Python's, since ijson's stops at the NaN that Python writes, turns half a
-    surrogate pair into "?", and cannot name a row's line.
+    The parser is Python's, since ijson's stops at the NaN that Python writes, and cannot name
+    a row's line.
     """
     buffer, line, in_array = "", 1, False
     while True:
