@@ -10,15 +10,17 @@ import torch
 from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.language.words import Span
+from textadv.victims.batching import Halving
 from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_pretrained
 from textadv.victims.neural import choose_device, weights_fingerprint
 
 _CONTEXT_WORDS = 24  # On either side.
+_MOST_PROMPTS = 256
 
 
 class MaskedModel:
     def __init__(self, name: str, device_name: str, flag: str) -> None:
-        model, tokenizer, missing = open_pretrained("AutoModelForMaskedLM", name, trust=False)
+        model, tokenizer, missing = open_pretrained("AutoModelForMaskedLM", name, trust=None)
         if missing or tokenizer.mask_token_id is None:
             raise UsageError(
                 f"{flag} {name} is not a masked language model; "
@@ -28,7 +30,7 @@ class MaskedModel:
         self._device = choose_device(device_name)
         self._model = model.to(self._device)
         self.tokeniser = Tokeniser(tokenizer, model)
-        self._busy = threading.Lock()
+        self._busy, self._batches = threading.Lock(), Halving(_MOST_PROMPTS)
 
     def _prompt(self, document: Document, span: Span, masks: int) -> Pieces:
         (start, end), spans = span, document.spans
@@ -43,6 +45,9 @@ class MaskedModel:
     def at_masks(self, document: Document, slots: Sequence[tuple[Span, int]]) -> Any:
         """For each span and number of masks in its place, the log-probabilities at the masks."""
         prompts = [self._prompt(document, *slot) for slot in slots]
+        return [scores for part in self._batches.in_parts(self._run, prompts) for scores in part]
+
+    def _run(self, prompts: Sequence[Pieces]) -> Any:
         inputs = self.tokeniser.tensors(prompts, self._device)
         is_mask = inputs["input_ids"] == self.tokeniser.original.mask_token_id
         with self._busy, torch.inference_mode():

@@ -8,6 +8,7 @@ from textadv.errors import RowError
 from textadv.execution.ordered import in_order
 from textadv.execution.task import RowFilter
 from textadv.streams.records import Row, error_row
+from textadv.victims.batching import TOO_LARGE, is_out_of_memory
 
 ROWS_ON_A_GPU = 16
 
@@ -19,6 +20,10 @@ def filter_one(row_filter: RowFilter, row: Row) -> Row:
         return row_filter(row)
     except RowError as error:
         return error_row(row, str(error))
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        return error_row(row, TOO_LARGE)
 
 
 def filter_here(row_filter: RowFilter, rows: Iterable[Row]) -> Iterator[Row]:

@@ -9,6 +9,7 @@ import torch
 
 from textadv.errors import TextadvError
 from textadv.notes import progress
+from textadv.victims.batching import Halving, is_out_of_memory
 from textadv.victims.neural import NeuralVictim
 
 _BATCHES_A_BUCKET = 50
@@ -32,12 +33,34 @@ def batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Exam
     return result
 
 
+def _gradient(victim: NeuralVictim, batch: Sequence[Example], parts: Halving) -> torch.Tensor:
+    """That of the whole batch, added up over parts that fit in memory. Returns the summed loss."""
+
+    def add(part: Sequence[Example]) -> torch.Tensor:
+        _, logits = victim.forward([example.encoded for example in part])
+        golds = torch.tensor([example.gold for example in part], device=victim.device)
+        loss = torch.nn.functional.cross_entropy(logits, golds)
+        torch.autograd.backward(loss * (len(part) / len(batch)))
+        return loss.detach() * len(part)
+
+    while True:
+        victim.network.zero_grad()  # Also of what a part that ran out of memory left half done.
+        size = min(parts.size, len(batch))
+        try:
+            return torch.stack([add(batch[i : i + size]) for i in range(0, len(batch), size)]).sum()
+        except (MemoryError, RuntimeError) as error:
+            if size == 1 and is_out_of_memory(error):
+                raise TextadvError("out of memory on one text; lower --max-length") from None
+            parts.halve(error, size)
+
+
 def fit_epoch(
     victim: NeuralVictim,
     optimiser: torch.optim.Optimizer,
     epoch_batches: Sequence[Sequence[Example]],
     epoch: int,
     epochs: int,
+    parts: Halving | None = None,
 ) -> float:
     """Returns the mean loss. The learning rate falls to zero, in a line, over all the epochs."""
     total = torch.zeros((), device=victim.device)
@@ -47,13 +70,8 @@ def fit_epoch(
         done = (epoch - 1 + step / steps) / epochs
         for group in optimiser.param_groups:
             group["lr"] = optimiser.defaults["lr"] * (1 - done)
-        _, logits = victim.forward([example.encoded for example in batch])
-        golds = torch.tensor([example.gold for example in batch], device=victim.device)
-        loss = torch.nn.functional.cross_entropy(logits, golds)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
+        total += _gradient(victim, batch, parts or Halving(len(batch)))
         optimiser.step()
-        total += loss.detach() * len(batch)
     optimiser.zero_grad()
     victim.network.eval()
     victim.weights_changed()

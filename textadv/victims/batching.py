@@ -12,6 +12,10 @@ from textadv.notes import note
 from textadv.victims.scores import Scores
 
 Encoded = TypeVar("Encoded", bound=Sized)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+TOO_LARGE = "out of memory on one text; try a smaller --dtype"
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -19,11 +23,39 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or "out of memory" in message or "t allocate" in message
 
 
-class Batcher(Generic[Encoded]):
+class Halving:
+    """A batch size that is halved, for good, whenever memory runs out."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def halve(self, error: Exception, tried: int) -> None:
+        """Raises unless a smaller batch could help."""
+        if not is_out_of_memory(error):
+            raise error
+        if tried == 1:
+            raise RowError(TOO_LARGE) from None
+        self.size = tried // 2
+        note(f"out of memory; going on with batches of {self.size}")
+
+    def in_parts(
+        self, run: Callable[[Sequence[Item]], Result], items: Sequence[Item]
+    ) -> list[Result]:
+        parts, done = [], 0
+        while batch := items[done : done + self.size]:
+            try:
+                parts.append(run(batch))
+                done += len(batch)
+            except (MemoryError, RuntimeError) as error:
+                self.halve(error, len(batch))
+        return parts
+
+
+class Batcher(Halving, Generic[Encoded]):
     """Whichever thread finds the model free runs every request that is waiting."""
 
     def __init__(self, run: Callable[[Sequence[Encoded]], Scores], size: int) -> None:
-        self.size = size
+        super().__init__(size)
         self._run = run
         self._turn = threading.Condition()
         self._is_busy = False
@@ -62,17 +94,5 @@ class Batcher(Generic[Encoded]):
 
     def _in_batches(self, texts: Sequence[Encoded]) -> Scores:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        parts, done = [], 0
-        while done < len(order):
-            batch = [texts[index] for index in order[done : done + self.size]]
-            try:
-                parts.append(self._run(batch))
-                done += len(batch)
-            except (MemoryError, RuntimeError) as error:
-                if not is_out_of_memory(error):
-                    raise
-                if len(batch) == 1:
-                    raise RowError("out of memory on one text; try a smaller --dtype") from None
-                self.size = len(batch) // 2
-                note(f"out of memory; going on with batches of {self.size}")
+        parts = self.in_parts(self._run, [texts[index] for index in order])
         return Scores.joined(parts)[np.argsort(order)]

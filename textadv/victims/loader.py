@@ -12,6 +12,11 @@ def is_function(options: ModelOptions) -> bool:
     return is_reference(options.spec) and not Path(options.spec).exists()
 
 
+def is_word_model(spec: str) -> bool:
+    folder = Path(spec).expanduser()
+    return (folder / "vocabulary.json").exists() and not (folder / "config.json").exists()
+
+
 def load_victim(options: ModelOptions) -> Victim:
     spec = options.spec
     if is_function(options):
@@ -22,6 +27,8 @@ def load_victim(options: ModelOptions) -> Victim:
 
 
 def configured(victim: Victim, options: ModelOptions) -> Victim:
+    if victim.device_name == "auto":  # A function places itself, but --fluency's model does not.
+        victim.device_name = options.device
     if options.classes is not None:
         victim.classes = victim.classes.renamed(comma_list(options.classes))
         victim.settings["classes"] = victim.classes
@@ -54,6 +61,8 @@ def _load_neural(spec: str, options: ModelOptions) -> Victim:
     else:
         from textadv.victims.hub.transformer import load_transformer
 
-        victim = load_transformer(str(folder), options.trust_remote_code)
+        # A hub id is no path: on Windows, Path would turn its slash around.
+        name = str(folder) if folder.exists() else spec
+        victim = load_transformer(name, options.trust_remote_code)
     victim.place(device, options.dtype)
     return victim

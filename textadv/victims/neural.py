@@ -17,7 +17,8 @@ from textadv.victims.victim import Victim
 
 def choose_device(name: str) -> torch.device:
     available = {
-        "cuda": torch.cuda.device_count(),
+        # The count takes in a GPU whose driver is too old.
+        "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
         "cpu": 1,
     }
@@ -59,7 +60,10 @@ class NeuralVictim(Victim):
         """Move to the device. The name stays that of the weights as they were stored."""
         if device.type == "mps" and dtype == "float64":
             raise UsageError("mps has no float64; use --device cpu or another --dtype")
-        self.device, self.device_name, self.on_gpu = device, str(device), device.type != "cpu"
+        self.device, self.device_name = device, str(device)
+        self.on_gpu = device.type == "cuda"  # Two threads on MPS can kill the process.
+        if self.on_gpu:  # TF32's rounding is far above what the searches take for a tie.
+            torch.backends.cudnn.allow_tf32 = False
         self.network.to(device, torch.float32 if dtype == "auto" else getattr(torch, dtype))
         self.settings["dtype"] = None if dtype == "auto" else dtype
         self.weights_changed()
@@ -69,8 +73,8 @@ class NeuralVictim(Victim):
         """Derive again what depends on the weights."""
 
     @abstractmethod
-    def limit_length(self, tokens: int | None) -> None:
-        """Read at most this many tokens from now on, if given."""
+    def limit_length(self, tokens: int | None) -> int:
+        """Read at most this many tokens from now on, if given. Returns the limit."""
 
     @abstractmethod
     def identity(self) -> str:

@@ -127,7 +127,7 @@ class Trace:
         calls = [] if any(masked) else calls
         # An encoder-decoder embeds the text twice; the encoder comes first.
         gradients = torch.autograd.grad(result, [embedded[0], *(call[-1] for call in calls)])
-        self.gradient = gradients[0][0]  # By each piece's embedding.
+        self.gradient = gradients[0].flatten(0, -2)  # By piece; XLNet puts the batch second.
         # A head that reads more than the first piece would see a swap without any attention.
         self.can_patch = bool(calls) and not gradients[-1][:, :, 1:].any()
         self._layers = [

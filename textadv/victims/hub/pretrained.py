@@ -51,8 +51,13 @@ class Aligned(NamedTuple):
         return Pieces.of([*pieces[: old.start], *ids, *pieces[old.stop :]], segments)
 
 
-def open_pretrained(kind: str, name: str, trust: bool, **config: Any) -> tuple[Any, Any, list[str]]:
-    """The model, its tokeniser, and the weights that its files did not have."""
+def open_pretrained(
+    kind: str, name: str, trust: bool | None, **config: Any
+) -> tuple[Any, Any, list[str]]:
+    """The model, its tokeniser, and the weights that its files did not have.
+
+    `trust` is None for a model that --trust-remote-code does not cover.
+    """
     transformers.logging.set_verbosity_error()
     if not notes.shows_progress():
         transformers.logging.disable_progress_bar()
@@ -68,13 +73,14 @@ def open_pretrained(kind: str, name: str, trust: bool, **config: Any) -> tuple[A
 
     try:
         try:  # What is cached needs no network.
-            model, tokenizer, missing = load(trust_remote_code=trust, local_files_only=True)
+            model, tokenizer, missing = load(trust_remote_code=bool(trust), local_files_only=True)
         except OSError:
-            model, tokenizer, missing = load(trust_remote_code=trust)
+            model, tokenizer, missing = load(trust_remote_code=bool(trust))
     except Exception as error:
         fix = "check the folder or hub id, and the network"
         if "trust_remote_code" in str(error):
             fix = "if you trust its code, give --trust-remote-code"
+            fix = "choose one that has no code of its own" if trust is None else fix
         raise UsageError(f"cannot load the model {name}: {one_line(error)}; {fix}") from None
     if not tokenizer.is_fast:
         raise UsageError(f"{name} has no fast tokeniser; wrap it in a function, as -m FILE.py:NAME")
@@ -87,15 +93,25 @@ class Tokeniser:
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self.original = tokenizer
         self._lock = threading.Lock()
-        positions = getattr(model.config, "max_position_embeddings", None) or -1
+        config = model.config.get_text_config()
+        positions = getattr(config, "max_position_embeddings", None) or -1
         table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
         before = getattr(table, "padding_idx", None)  # RoBERTa counts on from its padding.
         self._first_position = 0 if before is None else before + 1
         positions -= self._first_position
         self.limit = min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT)
-        # A model with no pad token is given one that no text can hold.
-        padding = (model.config.pad_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id, 0)
+        # A decoder reads the last token that is no padding, so no text may end in the one lent.
+        spare = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.bos_token_id, 0, 1)
+        last = self.encode([Document("a")])[0][-1:]
+        padding = (getattr(config, "pad_token_id", None), *(i for i in spare if i not in last))
+        self.has_own_padding = padding[0] is not None
         self.padding: int = next(id_ for id_ in padding if id_ is not None)
+
+    def padding_for(self, batch: Sequence[Pieces]) -> int:
+        if self.has_own_padding:
+            return self.padding
+        ends = {pieces[-1] for pieces in batch if pieces}
+        return next(id_ for id_ in (self.padding, *range(len(ends) + 1)) if id_ not in ends)
 
     def _call(self, documents: Sequence[Document]) -> Any:
         halves = [
@@ -136,7 +152,9 @@ class Tokeniser:
             return torch.tensor([[*row, *[filler] * (width - len(row))] for row in rows]).to(device)
 
         inputs = {
-            "input_ids": padded(batch, self.padding),
+            "input_ids": padded(
+                [pieces or [self.padding] for pieces in batch], self.padding_for(batch)
+            ),
             "attention_mask": padded([[1] * max(1, len(pieces)) for pieces in batch], 0),
         }
         if batch[0].segments is not None:

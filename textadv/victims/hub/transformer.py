@@ -16,7 +16,7 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.language.pool import Pool
 from textadv.language.words import Span
-from textadv.victims.batching import Batcher
+from textadv.victims.batching import Batcher, Halving
 from textadv.victims.classes import ClassNames
 from textadv.victims.hub.matrices import frozen, rough_type
 from textadv.victims.hub.patching import Patch, Trace
@@ -33,6 +33,7 @@ from textadv.victims.probe import Meter, Probe
 from textadv.victims.scores import Floats, LinearHead, Scores
 
 _CHECK_TEXTS = ("Good.", "A longer text, which makes the other one need some padding.")
+_MOST_PATCHES = 100_000  # Until memory runs out, a trace's own chunks decide.
 
 
 def load_transformer(
@@ -54,13 +55,18 @@ def load_transformer(
             f"{name} is not a trained classifier (it lacks {missing[0]}); "
             f"fine-tune it with `textadv train --arch {name}`"
         )
-    if model.config.problem_type in ("regression", "multi_label_classification"):
-        head = "regression" if model.config.problem_type == "regression" else "multi-label"
+    problem, is_sigmoid = model.config.problem_type, model.config.num_labels == 1
+    if problem == "regression" or (problem == "multi_label_classification" and not is_sigmoid):
+        head = "regression" if problem == "regression" else "multi-label"
         raise UsageError(
             f"{name} has a {head} head, and textadv needs one class a text; "
             "wrap it in a function that returns class probabilities, as -m FILE.py:NAME"
         )
     return TransformerVictim(model, tokenizer)
+
+
+def _set_padding(network: Any, padding: int) -> None:
+    network.config.get_text_config().pad_token_id = padding
 
 
 class TransformerVictim(NeuralVictim):
@@ -71,7 +77,7 @@ class TransformerVictim(NeuralVictim):
         labels = [config.id2label[index] for index in range(config.num_labels)]
         super().__init__(model, ClassNames(labels if len(labels) > 1 else (0, 1)), batch_size=32)
         self.tokeniser = Tokeniser(tokenizer, model)
-        config.pad_token_id = self.tokeniser.padding
+        _set_padding(model, self.tokeniser.padding)
         self.word_pieces = functools.lru_cache(maxsize=100_000)(self.tokeniser.word_pieces)
         self.name = self.identity()
         self._busy = threading.RLock()  # Hooks on a shared module must not see another's call.
@@ -80,6 +86,7 @@ class TransformerVictim(NeuralVictim):
         self._pads = True
         self._views: dict[torch.dtype, Any] = {}
         self._is_placed = False
+        self._patches_at_once = Halving(_MOST_PATCHES)
         self.score_roughly = Batcher(self._run_roughly, self.score_encoded.size)
         self._check()
 
@@ -106,8 +113,9 @@ class TransformerVictim(NeuralVictim):
     def identity(self) -> str:
         return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
 
-    def limit_length(self, tokens: int | None) -> None:
+    def limit_length(self, tokens: int | None) -> int:
         self.tokeniser.limit = min(self.tokeniser.limit, tokens or self.tokeniser.limit)
+        return int(self.tokeniser.limit)
 
     def weights_changed(self) -> None:
         self._views.clear()
@@ -137,7 +145,10 @@ class TransformerVictim(NeuralVictim):
         return bisect.bisect_right(document.spans, end, key=lambda span: span[1])
 
     def _logits(self, network: Any, batch: Sequence[Pieces]) -> Tensor:
-        logits: Tensor = network(**self.tokeniser.tensors(batch, self.device)).logits
+        with self._busy:
+            if not self.tokeniser.has_own_padding:
+                _set_padding(network, self.tokeniser.padding_for(batch))
+            logits: Tensor = network(**self.tokeniser.tensors(batch, self.device)).logits
         # The softmax of (0, z) is the sigmoid of z.
         return nn.functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
 
@@ -202,7 +213,8 @@ class TransformerVictim(NeuralVictim):
             self._guide()(**self.tokeniser.patch_tensors(pieces, chunk, self.device))
 
         with self._busy:
-            return to_numpy(trace.effects(patches, run))
+            parts = self._patches_at_once.in_parts(lambda some: trace.effects(some, run), patches)
+        return to_numpy(torch.cat(parts))
 
     @functools.cached_property
     def can_patch(self) -> bool:
@@ -227,6 +239,7 @@ class TransformerVictim(NeuralVictim):
         if self.network.config.num_labels > 1:
             self.network.config.id2label = dict(enumerate(self.classes.names))
             self.network.config.label2id = {n: i for i, n in enumerate(self.classes.names)}
+        _set_padding(self.network, self.tokeniser.padding)
         self.network.save_pretrained(folder)
         self.tokeniser.original.save_pretrained(folder)
         return {"arch": "transformer"}

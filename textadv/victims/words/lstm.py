@@ -1,10 +1,14 @@
 """The paper's word LSTM: one layer with mean pooling."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textadv.language.pool import Indices, Pool
+from textadv.victims.batching import Halving
 from textadv.victims.neural import to_numpy
 from textadv.victims.probe import Guide, GuideKind, Meter, Probe
 from textadv.victims.scores import Floats
@@ -34,6 +38,10 @@ class LstmVictim(WordVictim):
     arch = "lstm"
     network_type = Lstm
     network: Lstm
+
+    @cached_property
+    def candidates_at_once(self) -> Halving:
+        return Halving(_CHUNK)
 
     def probe(self, pool: Pool, meter: Meter) -> Probe:
         return LstmProbe(self, pool, meter)
@@ -68,8 +76,11 @@ class LstmProbe(WordProbe, Guide):
 
     @torch.no_grad()
     def _swapped(self, positions: Indices, ids: Ids) -> Floats:
-        chunks = self._tensor(positions).split(_CHUNK), self._tensor(ids).split(_CHUNK)
-        changes = torch.cat(list(map(self._change_in_sum, *chunks)))
+        def change(rows: Sequence[int]) -> Tensor:
+            part = slice(rows[0], rows[-1] + 1)
+            return self._change_in_sum(self._tensor(positions[part]), self._tensor(ids[part]))
+
+        changes = torch.cat(self._victim.candidates_at_once.in_parts(change, range(len(ids))))
         return to_numpy(changes / len(self._ids))
 
     def _change_in_sum(self, starts: Tensor, ids: Tensor) -> Tensor:
@@ -103,7 +114,8 @@ class LstmProbe(WordProbe, Guide):
         self.meter.spend(2)
         network = self._victim.network
         by_hidden, by_cells = self._state_gradients(weights)
-        starts, new = map(self._tensor, self._first_words(ids))
+        positions, words = self._first_words(ids)
+        starts, new = self._tensor(positions), self._tensor(words)
         moves = network.embedding(new) - self._embedded[starts]
         input_weight, *_ = network.lstm.parameters()
         enter, forget, update, out = self._gates[starts].addmm_(moves, input_weight.T).chunk(4, 1)
@@ -127,14 +139,27 @@ class LstmProbe(WordProbe, Guide):
         _, state_weight, *_ = (weight.detach() for weight in self._victim.network.lstm.parameters())
         direct = self._gates.new_tensor(self._victim.head_columns @ weights / len(self._ids))
         # torch gives no gradient by a state. With the gates' inputs as its inputs, it gives theirs.
-        inputs = (self._gates - self._hidden[:-1] @ state_weight.T)[:, None].requires_grad_()
-        same = torch.eye(inputs.shape[2], dtype=inputs.dtype, device=inputs.device)
-        start = (self._hidden[:1, None], self._cells[:1, None])
-        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-            states = torch.lstm(
-                inputs, start, [same, state_weight], False, 1, 0, True, False, False
+        inputs = (self._gates - self._hidden[:-1] @ state_weight.T)[:, None]
+        # On the processor, because cuDNN can be turned off only for all threads at once.
+        inputs, hidden, cells, weight, pull = (
+            tensor.cpu()
+            for tensor in (
+                inputs,
+                self._hidden[:1, None],
+                self._cells[:1, None],
+                state_weight,
+                direct,
             )
-            (by_gates,) = torch.autograd.grad(states[0].sum((0, 1)) @ direct, inputs)
+        )
+        same = torch.eye(inputs.shape[2], dtype=inputs.dtype)
+        with torch.enable_grad():
+            inputs.requires_grad_()
+            states = torch.lstm(
+                inputs, (hidden, cells), [same, weight], False, 1, 0, True, False, False
+            )
+            by_gates = torch.autograd.grad(states[0].sum((0, 1)) @ pull, inputs)[0].to(
+                direct.device
+            )
         by_hidden = direct + nn.functional.pad(by_gates[1:, 0] @ state_weight, (0, 0, 0, 1))
         _, forget, _, out = self._gates.sigmoid().chunk(4, 1)
         shown = by_hidden * out * (1 - self._cells[1:].tanh() ** 2)

@@ -79,8 +79,9 @@ class WordVictim(NeuralVictim):
         embedding, *others = self.network.parameters()
         return [{"params": [embedding], "eps": self.network.embedding_eps}, {"params": others}]
 
-    def limit_length(self, tokens: int | None) -> None:
+    def limit_length(self, tokens: int | None) -> int:
         self.max_length = tokens or self.max_length
+        return self.max_length
 
     def ids_of(self, words: Iterable[str]) -> "array[int]":
         return array("i", map(self.vocabulary.get, words, itertools.repeat(UNKNOWN)))
