@@ -1,13 +1,16 @@
 """From a name to a method, a source of edits, a check or a victim, ours or a user's."""
 
+import ctypes
 import functools
 import importlib
 import importlib.util
 import inspect
+import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +19,68 @@ from textadv.signature import fingerprint
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):([^\W\d][\w.]*)")
 _GROUPS = {"--method": "textadv.methods", "--edits": "textadv.edits", "--check": "textadv.checks"}
+_FROM_MAIN = re.compile(r"(?=.*__(?:mp_)?main__).*?attribute '([\w.]+)'")
+
+
+class _Aside:
+    """Sends all that is printed to standard error: by Python, by C code or by a child process.
+
+    Standard output belongs to the whole process, so its users are counted across threads.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._stream: Any = None
+        self._kept: int | None = None
+        self._flush_c = ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush
+
+    def _flush(self) -> None:
+        for stream in filter(None, (self._stream, sys.__stdout__)):
+            with suppress(AttributeError, OSError, ValueError):
+                stream.flush()
+        self._flush_c(None)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._stream, sys.stdout = sys.stdout, sys.stderr
+                self._flush()
+                with suppress(OSError):  # A service may have neither stream.
+                    os.fstat(2)
+                    self._kept = os.dup(1)
+                    os.dup2(2, 1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._flush()
+                sys.stdout = self._stream
+                if self._kept is not None:
+                    os.dup2(self._kept, 1)
+                    os.close(self._kept)
+                    self._kept = None
+
+    def standard_output(self) -> int:
+        """The descriptor of the real one."""
+        descriptor: int = (self._stream if self._users else sys.stdout).fileno()
+        return self._kept if descriptor == 1 and self._kept is not None else descriptor
+
+
+prints_aside = _Aside()
+
+
+def cause_of(error: BaseException) -> str:
+    """Why a user's code failed."""
+    cause = f"{type(error).__name__}: {one_line(error)}"
+    if isinstance(error, AttributeError) and (missing := _FROM_MAIN.match(str(error))):
+        return (
+            f"{cause}. A pickle refers to {missing[1]} in __main__, the script that saved it, and "
+            f"here __main__ is another program; move {missing[1]} to a module and save the pickle "
+            f"again, or set __main__.{missing[1]} before loading it"
+        )
+    return cause
 
 
 class Plugin(NamedTuple):
@@ -34,12 +99,12 @@ class Plugin(NamedTuple):
     def running(self) -> Iterator[None]:
         """Its faults cost one row, and what it prints stays out of the rows."""
         try:
-            with redirect_stdout(sys.stderr):
+            with prints_aside:
                 yield
         except TextadvError:
             raise
         except (Exception, SystemExit) as error:
-            raise self.fault(f"failed with {type(error).__name__}: {one_line(error)}") from None
+            raise self.fault(f"failed with {cause_of(error)}") from None
 
 
 def is_reference(spec: str) -> bool:
@@ -70,16 +135,23 @@ def _search_first(folder: Path) -> None:
 
 def imported(reference: str, flag: str) -> Any:
     source, name = reference.rsplit(":", 1)
+    arguments, sys.argv = sys.argv, [source]  # Ours are not for a parse_args() at its top.
     try:
-        with redirect_stdout(sys.stderr):
+        with prints_aside:
             module = _module(source, flag)
     except UsageError:
         raise
-    except (Exception, SystemExit) as error:
+    except SystemExit as error:
         raise UsageError(
-            f"importing {source} failed with {type(error).__name__}: {one_line(error)}; "
-            "check that Python itself can run it"
+            f"importing {source} ended in sys.exit({error.code!r:.300}); it is given no arguments, "
+            'so put what only a script needs under `if __name__ == "__main__":`'
         ) from None
+    except Exception as error:
+        cause = cause_of(error)
+        hint = "" if _FROM_MAIN.match(str(error)) else "; check that Python itself can run it"
+        raise UsageError(f"importing {source} failed with {cause}{hint}") from None
+    finally:
+        sys.argv = arguments
     try:
         return functools.reduce(getattr, name.split("."), module)
     except AttributeError:

@@ -1,6 +1,6 @@
 """How a search's end is written in the row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from textadv.attacks.candidates import Candidates
 from textadv.attacks.methods.deepfool import distances
@@ -41,7 +41,7 @@ def success(
     }
 
 
-def no_success(trail: Trail, candidates: Candidates) -> Row:
+def no_success(trail: Trail, candidates: Candidates, is_blind: Callable[[Trail], bool]) -> Row:
     budget = trail.budget
     if budget.ran_out:
         return {"status": "undecided", "reason": "max-queries"}
@@ -50,5 +50,7 @@ def no_success(trail: Trail, candidates: Candidates) -> Row:
         return {"status": "undecided", "reason": "unconfirmed" if is_plain else "goal-unmet"}
     if candidates.are_none:
         return {"status": "failed", "reason": "no-candidates"}
+    if is_blind(trail):
+        return {"status": "undecided", "reason": "no-signal"}
     reason = budget.edit_limit_name if budget.hit_edit_limit else "exhausted"
     return {"status": "failed", "reason": reason}

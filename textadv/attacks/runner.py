@@ -4,6 +4,7 @@ import contextlib
 import itertools
 
 from textadv.attacks import results
+from textadv.attacks.blindness import Blindness
 from textadv.attacks.budget import Budget, OutOfQueriesError
 from textadv.attacks.candidates import Candidates
 from textadv.attacks.plan import Plan
@@ -19,6 +20,7 @@ from textadv.victims.scores import Scores
 from textadv.victims.victim import Victim
 
 _STALE_KEYS = ("attack", "detect", "predict")
+_REPEATS = 20  # A coin passes twice so many once in a million million times.
 
 
 class Attacker:
@@ -28,10 +30,12 @@ class Attacker:
         self.victim, self._options, self._plan = victim, options, Plan(victim, options)
         self.settings = self._plan.settings
         self.signature = signature(model=victim.name, **victim.settings, **self.settings, seed=seed)
+        self.former_signature = victim.as_formerly(self.signature)
+        self._blindness = Blindness(victim, self._plan.method.signed_name)
 
     def __call__(self, row: Row) -> Row:
         victim, budget = self.victim, Budget(self._options)
-        labelled = None if row.get("label") is None else victim.classes.index(row["label"])
+        labelled = None if row.get("label") is None else victim.classes.index_of(row)
         probe = victim.probe(Pool(Document.of_row(row)), budget)
         budget.fit_to(probe.length)
         predicted = int(probe.current.logits.argmax())
@@ -47,7 +51,9 @@ class Attacker:
             "after": None,
             "edits": [],
         }
-        if predicted == gold != self._plan.target:
+        if predicted != gold:
+            self._blindness.count_miss()
+        elif gold != self._plan.target:
             result |= self._attack(probe, gold, budget)
         result |= {
             "words": probe.length,
@@ -66,7 +72,7 @@ class Attacker:
         with contextlib.suppress(OutOfQueriesError):
             if state := trail.result:
                 return self._confirm(trail, state)
-        return results.no_success(trail, candidates)
+        return results.no_success(trail, candidates, self._blindness)
 
     def _search(self, candidates: Candidates, trail: Trail) -> None:
         """Tier by tier, leaving out a tier that adds nothing."""
@@ -86,10 +92,21 @@ class Attacker:
         adversarial = pool.edited(state)
         trail.budget.spend(1)
         final = self.victim.score([adversarial])
-        if trail.final_suspicion(state) > 0 or trail.goal.margin(final.logits[0]) >= 0:
+        self.victim.compare(trail.visited[frozenset(state)], final)
+        is_met = trail.final_suspicion(state) <= 0 and trail.goal.margin(final.logits[0]) < 0
+        if not is_met or (self.victim.is_random and self._is_luck(trail, adversarial)):
             return {"status": "undecided", "reason": "unconfirmed"}
         path = Scores.joined([*trail.path(state), final])
         result = results.success(self.victim, adversarial, pool.edits(state), path, trail.goal.gold)
         for check in self._plan.checks:
             result |= check.fields(pool, state)
         return result
+
+    def _is_luck(self, trail: Trail, adversarial: Document) -> bool:
+        """Each in a call of its own, since one draw may serve a whole batch."""
+        for _ in range(_REPEATS):
+            trail.budget.spend(2)
+            before, after = (self.victim.score([d]) for d in (trail.probe.document, adversarial))
+            if before.logits.argmax() != trail.goal.gold or trail.goal.margin(after.logits[0]) >= 0:
+                return True
+        return False

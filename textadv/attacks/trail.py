@@ -22,7 +22,7 @@ class Trail:
         self.best: State | None = None  # The fewest edits that have met the goal.
         self.is_met = self.has_flipped = False
         self._only_adds = only_adds
-        self._visited: dict[frozenset[int], Scores] = {frozenset(): probe.current}
+        self.visited: dict[frozenset[int], Scores] = {frozenset(): probe.current}
         self._unsuspected: set[State] = set()
         words = len(probe.document.spans)
         self._check_queries = sum(check.most_queries(words) for check in checks)
@@ -58,14 +58,14 @@ class Trail:
         probe, key = self.probe, frozenset(state)
         if key == frozenset(probe.state):
             return True
-        is_new = key not in self._visited
+        is_new = key not in self.visited
         if is_new and not all(check.accepts(probe.pool, state) for check in self._checks):
             return False
         self._only_adds &= not state or state[:-1] == probe.state
         self.afford(1)
         self.budget.afford(1 if self._only_adds else 1 + len(state))
         probe.move_to(state)
-        self._visited[key], logits = probe.current, probe.current.logits[0]
+        self.visited[key], logits = probe.current, probe.current.logits[0]
         self.is_met = self.goal.margin(logits) < -CLEARANCE
         self.has_flipped |= bool(logits.argmax() != self.goal.gold)
         if self.is_met and (self.best is None or len(state) < len(self.best)):
@@ -89,7 +89,7 @@ class Trail:
     def path(self, state: State) -> list[Scores]:
         """The scores after each edit but the last, which the confirming call gives."""
         steps = [state[:count] for count in range(1, len(state))]
-        if new := [step for step in steps if frozenset(step) not in self._visited]:
+        if new := [step for step in steps if frozenset(step) not in self.visited]:
             scores = self.probe.states(new)
-            self._visited |= {frozenset(step): scores[n : n + 1] for n, step in enumerate(new)}
-        return [self._visited[frozenset(step)] for step in steps]
+            self.visited |= {frozenset(step): scores[n : n + 1] for n, step in enumerate(new)}
+        return [self.visited[frozenset(step)] for step in steps]

@@ -1,9 +1,11 @@
 """What predict, attack and detect share: rows in, one key set on each, rows out."""
 
+import atexit
 import dataclasses
 import itertools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from textadv import notes
@@ -18,11 +20,14 @@ from textadv.options import (
     WorkerOptions,
     anchored,
 )
+from textadv.resolver import prints_aside
 from textadv.signature import settings_of
+from textadv.streams.outputs import claim_output, refuse_other_format
 from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
 from textadv.streams.writer import ErrorTally, is_regular, refuse_overwriting, write_rows
+from textadv.victims.loader import is_function, is_word_model
 from textadv.victims.victim import Victim
 
 
@@ -33,6 +38,32 @@ def protect_inputs(
     if Path(model.spec).is_dir():
         inputs += map(str, Path(model.spec).iterdir())
     refuse_overwriting(output.output, inputs)
+    refuse_other_format(output.output)
+
+
+def note_idle_flags(model: ModelOptions, has_fluency: bool = False) -> None:
+    """Those that this kind of model has no use for."""
+    if is_function(model):
+        given = {
+            "--device": model.device != "auto" and not has_fluency,
+            "--dtype": model.dtype != "auto",
+            "--trust-remote-code": model.trust_remote_code,
+        }
+        if idle := [flag for flag in given if given[flag]]:
+            notes.note(f"no effect of {', '.join(idle)} on a function, which loads its own model")
+    elif model.trust_remote_code and is_word_model(model.spec):
+        notes.note("no effect of --trust-remote-code on a CNN or LSTM, which has no code")
+
+
+@contextmanager
+def rows_alone() -> Iterator[None]:
+    """Only rows reach standard output, whatever a user's code prints from a thread or at exit."""
+    try:
+        with prints_aside:
+            yield
+    finally:  # The last to be registered runs first.
+        atexit.unregister(prints_aside.__enter__)
+        atexit.register(prints_aside.__enter__)
 
 
 def _refuse_other_model(row: Row, default: str) -> Row:
@@ -66,14 +97,17 @@ def run_filter(
         model = dataclasses.replace(task.model, model=anchored(task.model.spec))
         task = dataclasses.replace(task, model=model)
     tally = ErrorTally(output.max_errors)
-    with pools.start(task, workers, victim) as running:
+    shows_rows = not is_regular(output.output) and sys.stdout.isatty()
+    with claim_output(output.output), rows_alone(), pools.start(task, workers, victim) as running:
         if is_default:
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
         if output.resume:
-            tally.count = skip_finished(rows, output.output, task.key, running.signature)
+            tally.count = skip_finished(
+                rows, output.output, task.key, running.signature, running.former_signature
+            )
         done: Iterable[Row] = tally.watch(running.filter(rows))
-        if is_regular(output.output) or not sys.stdout.isatty():  # Rows on a terminal show it.
+        if not shows_rows:  # Rows on a terminal show the progress.
             done = notes.progress(done, task.key)
         write_rows(done, output.output, append=output.resume)
     tally.check()

@@ -91,7 +91,7 @@ class Detector:
     key = "detect"
 
     def __init__(self, victim: Victim, calibration: Calibration) -> None:
-        if calibration.model != victim.name:
+        if calibration.model not in (victim.name, victim.former_name):
             raise UsageError(
                 f"the detector was calibrated on {calibration.model}, and this model is "
                 f"{victim.name}; give that model with -m, or calibrate again"
@@ -102,6 +102,11 @@ class Detector:
         self.signature = signature(
             model=victim.name, **victim.settings, detector=self.name, fpr=calibration.fpr
         )
+        former = dataclasses.replace(calibration, model=victim.former_name or victim.name)
+        self.former_signature = victim.as_formerly(self.signature)
+        if former.model != calibration.model:  # A detector is named by its file, and so its model.
+            name = f"{former.method}@{fingerprint(former.content)}"
+            self.former_signature = self.former_signature.replace(self.name, name)
 
     def __call__(self, row: Row) -> Row:
         document = Document.of_row(row)

@@ -31,13 +31,16 @@ _ATTEMPTS = 3
 
 class Running(NamedTuple):
     signature: str
+    former_signature: str
     filter: Callable[[Iterable[Row]], Iterator[Row]]
 
 
 def here(task: Task, victim: Victim) -> Running:
     row_filter = task.build(victim)
     return Running(
-        row_filter.signature, lambda rows: with_warnings(filter_here(row_filter, rows), task.key)
+        row_filter.signature,
+        row_filter.former_signature,
+        lambda rows: with_warnings(filter_here(row_filter, rows), task.key, victim.sole_winner),
     )
 
 
@@ -49,7 +52,9 @@ def start(task: Task, options: WorkerOptions, victim: Victim | None = None) -> I
         return
     pool = _Cluster(task, options.cluster) if options.cluster else _Processes(task, options.jobs)
     try:
-        yield Running(pool.sign(), lambda rows: with_warnings(pool.filter(rows), task.key))
+        yield Running(
+            *pool.sign(), lambda rows: with_warnings(pool.filter(rows), task.key, pool.sole_winner)
+        )
     finally:
         pool.close()
 
@@ -68,13 +73,22 @@ class _Pool(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def sign(self) -> str:
+    def sign(self) -> tuple[str, str]:
         """Also has every worker load the model, all at the same time."""
         answers = [self.submit(worker.sign, *self._task) for _ in range(self.workers)]
         try:
-            return str(answers[0].result())
+            now, formerly = answers[0].result()
         except self.lost:
             raise TextadvError("a worker died while loading the model; use fewer workers") from None
+        return now, formerly
+
+    def sole_winner(self) -> str | None:
+        """As one worker has seen it."""
+        try:
+            winner: str | None = self.submit(worker.sole_winner, *self._task).result()
+        except self.lost:
+            return None
+        return winner
 
     def filter(self, rows: Iterable[Row]) -> Iterator[Row]:
         self._started = time.monotonic()

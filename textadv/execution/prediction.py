@@ -13,6 +13,7 @@ class Predictor:
     def __init__(self, victim: Victim) -> None:
         self.victim = victim
         self.signature = signature(model=victim.name, **victim.settings)
+        self.former_signature = victim.as_formerly(self.signature)
 
     def __call__(self, row: Row) -> Row:
         document = Document.of_row(row)

@@ -11,6 +11,7 @@ from textadv.victims.victim import Victim
 
 class RowFilter(Protocol):
     signature: str
+    former_signature: str  # Of the same run, in rows that the first release wrote.
     victim: Victim
 
     def __call__(self, row: Row) -> Row: ...

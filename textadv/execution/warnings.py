@@ -1,7 +1,7 @@
 """Warnings for a run whose figures should not be trusted."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from textadv.notes import note
 from textadv.streams.records import Row, is_correct
@@ -9,29 +9,54 @@ from textadv.streams.records import Row, is_correct
 _ENOUGH_ROWS = 10
 
 
-def with_warnings(rows: Iterable[Row], key: str) -> Iterator[Row]:
+def with_warnings(
+    rows: Iterable[Row], key: str, sole_winner: Callable[[], str | None]
+) -> Iterator[Row]:
+    """`sole_winner` names the first class, if the scores of every text so far look sorted."""
     tally: Counter[str] = Counter()
-    classes = set()
+    classes: set[str | None] = set()
+    winners: set[str] = set()
     for row in rows:
         yield row
-        if "error" in row or key == "detect":
+        if "error" in row:
             continue
         result = row[key]
+        classes.add(result["gold"])
+        if key == "detect":
+            continue
+        sides = ("before", "after") if key == "attack" else ("original", "adversarial")
+        winners.update(result[side]["label"] for side in sides if result.get(side))
         tally["attacked"] += result.get("status", "skipped") != "skipped"
-        tally["no-candidates"] += result.get("reason") == "no-candidates"
+        tally[result.get("reason") or ""] += 1
         if row["label"] is not None:
             tally["labelled"] += 1
             tally["correct"] += is_correct(result)
-            classes.add(result["gold"])
-    if tally["labelled"] >= _ENOUGH_ROWS and tally["correct"] < tally["labelled"] / 2 / max(
-        2, len(classes)
-    ):
+    classes.discard(None)
+    _note_figures(tally, len(classes))
+    searched = tally["attacked"] - tally["no-candidates"]
+    first = sole_winner() if len(winners) < 2 and (searched or classes) else None
+    if first is not None and winners <= {first} and (searched or classes - {first}):
         note(
-            f"only {tally['correct']} of {tally['labelled']} rows are classified correctly, far "
+            f"the first class, {first}, always wins, on every text that was scored; the model's "
+            "function must return its scores in the order of its classes, not sorted"
+        )
+
+
+def _note_figures(tally: Counter[str], classes: int) -> None:
+    labelled, attacked = tally["labelled"], tally["attacked"]
+    if labelled >= _ENOUGH_ROWS and tally["correct"] < labelled / 2 / max(2, classes):
+        note(
+            f"only {tally['correct']} of {labelled} rows are classified correctly, far "
             "below chance; check --label-map, or the order of --classes"
         )
-    if tally["no-candidates"] > tally["attacked"] / 2:
+    if tally["no-candidates"] > attacked / 2:
         note(
-            f"{tally['no-candidates']} of {tally['attacked']} attacked rows had no word to swap, "
+            f"{tally['no-candidates']} of {attacked} attacked rows had no word to swap, "
             "which says nothing of robustness; check --text-field, --protect and --synonyms"
+        )
+    if tally["no-signal"]:
+        note(
+            f"on {tally['no-signal']} of {attacked} attacked rows the model's scores gave the "
+            "search nothing to steer by, so they are undecided; if it can, let the model return "
+            "its probabilities unrounded"
         )

@@ -5,11 +5,13 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from textadv import notes
-from textadv.errors import UsageError
+from textadv.errors import TextadvError
 from textadv.execution.local import filter_here
 from textadv.execution.task import RowFilter, Task
 from textadv.streams.records import Row
@@ -18,6 +20,7 @@ from textadv.victims.loader import is_function, load_victim
 _loading = threading.Lock()
 _filters: dict[str, RowFilter] = {}
 _number: int | None = None
+_device_owner = ThreadPoolExecutor(1)
 
 
 def start_process(number: Any, quiet: bool) -> None:
@@ -41,9 +44,9 @@ def _own_device(task: Task) -> Task:
         return task
     import torch
 
-    if not (gpus := torch.cuda.device_count()):
+    if not torch.cuda.is_available():
         return task
-    model = dataclasses.replace(task.model, device=f"cuda:{_number % gpus}")
+    model = dataclasses.replace(task.model, device=f"cuda:{_number % torch.cuda.device_count()}")
     return dataclasses.replace(task, model=model)
 
 
@@ -57,8 +60,13 @@ def _filter(run: str, packed_task: bytes) -> RowFilter:
         return _filters[run]
 
 
-def sign(run: str, packed_task: bytes) -> str:
-    return _filter(run, packed_task).signature
+def sign(run: str, packed_task: bytes) -> tuple[str, str]:
+    row_filter = _filter(run, packed_task)
+    return row_filter.signature, row_filter.former_signature
+
+
+def sole_winner(run: str, packed_task: bytes) -> str | None:
+    return _filter(run, packed_task).victim.sole_winner()
 
 
 def work(run: str, packed_task: bytes, rows: list[Row]) -> list[Row]:
@@ -67,7 +75,7 @@ def work(run: str, packed_task: bytes, rows: list[Row]) -> list[Row]:
     try:
         for row in filter_here(_filter(run, packed_task), rows):
             done.append(row)
-    except UsageError:
+    except TextadvError:
         if not done:
             raise
     return done
@@ -75,4 +83,6 @@ def work(run: str, packed_task: bytes, rows: list[Row]) -> list[Row]:
 
 def call(packed: bytes) -> Any:
     function, arguments = pickle.loads(packed)
+    if sys.platform == "darwin":  # A Dask worker has many threads, and two on MPS can kill it.
+        return _device_owner.submit(function, *arguments).result()
     return function(*arguments)

@@ -7,15 +7,20 @@ from pathlib import Path
 
 from textadv.errors import RowError, UsageError
 from textadv.notes import note
+from textadv.resources.files import atomic_file
+from textadv.signature import settings_of
 from textadv.streams.outputs import is_regular, part_of, promised_format
 from textadv.streams.records import RESULT_KEYS, FreshErrorRow, Row, from_json, to_json
 from textadv.streams.sources import open_source
 
 
-def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: str) -> int:
+def skip_finished(
+    rows: Iterator[Row], output: str | None, key: str, signature: str, former: str
+) -> int:
     """Take from `rows` those that are finished, and return how many became error rows.
 
     Nothing is changed unless every finished row matches its input row and the signature.
+    Rows with the `former` signature of this same run are given the present one.
     """
     if output is None or not is_regular(output):
         raise UsageError("--resume goes on from FILE.part; give -o FILE")
@@ -28,13 +33,16 @@ def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: 
             f"{output} is finished, and a table cannot be continued; drop --resume to replace it"
         )
     size = finished = errors = 0
+    is_former = False
     with open_source(str(source)) as done:
         for line in done.stream:
             if not line.endswith(b"\n"):  # Torn by a crash or a full disk: it is made again.
                 break
             finished += 1
             try:
-                errors += _check(from_json(line.decode()), next(rows, None), key, signature)
+                row = from_json(line.decode())
+                is_former |= _renamed(row, key, signature, former)
+                errors += _check(row, next(rows, None), key, signature)
             except (RowError, UnicodeDecodeError) as error:
                 raise UsageError(
                     f"cannot resume {source}, line {finished}: {error}; "
@@ -45,8 +53,22 @@ def skip_finished(rows: Iterator[Row], output: str | None, key: str, signature: 
         with open_source(str(final)) as done, part.open("wb") as copy:
             shutil.copyfileobj(done.stream, copy)
     os.truncate(part, size)
+    if is_former:
+        with atomic_file(part) as renamed, part.open("rb") as lines:
+            for row in (from_json(line.decode()) for line in lines):
+                _renamed(row, key, signature, former)
+                renamed.write(to_json(row) + b"\n")
     note(f"going on after {finished} finished rows")
     return errors
+
+
+def _renamed(done: object, key: str, signature: str, former: str) -> bool:
+    """So that `stats` sees one run."""
+    result = done.get(key) if isinstance(done, dict) else None
+    if former == signature or not isinstance(result, dict) or result.get("signature") != former:
+        return False
+    result |= {"model": settings_of(signature)["model"], "signature": signature}
+    return True
 
 
 def _check(done: object, row: Row | None, key: str, signature: str) -> bool:

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from textadv import notes
 from textadv.errors import TextadvError, UsageError
+from textadv.resolver import prints_aside
 from textadv.resources.files import compression_of, packed_file
 from textadv.streams.outputs import (
     claim_output,
@@ -66,8 +66,8 @@ def _write_all(descriptor: int, data: bytes) -> None:
 
 @contextmanager
 def _descriptor(output: str | None, append: bool) -> Iterator[int]:
-    if output is None or output == "-":
-        yield sys.stdout.fileno()
+    if output is None or output in ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"):
+        yield prints_aside.standard_output()
         return
     regular = is_regular(output)
     path = part_of(output) if regular else Path(output)

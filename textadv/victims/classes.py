@@ -32,7 +32,15 @@ class ClassNames:
 
     def gold_of(self, row: Row) -> str | None:
         """The row's true class as this model names it."""
-        return None if row.get("label") is None else self[self.index(row["label"])]
+        return None if row.get("label") is None else self[self.index_of(row)]
+
+    def index_of(self, row: Row) -> int:
+        """By the label's name; by its number in its own file, if this model has other names."""
+        label, number = row["label"], row.get("label_index")
+        is_named = label_name(label).casefold() in self._by_name
+        if not is_named and type(number) is int and 0 <= number < len(self):
+            return number
+        return self.index(label)
 
     def index(self, label: object) -> int:
         name = label_name(label).casefold()
@@ -55,6 +63,7 @@ class ClassNames:
             if int(name) < len(self):
                 return int(name)
         fix = "--classes to name the model's outputs" if unnamed else "--label-map"
+        fix = "--label-map -1= if it stands for no label" if name == "-1" else fix
         raise RowError(
             f"unknown label {label_name(label)[:80]!r}; the model's classes are "
             f"{', '.join(self.names)}. Correct it, or give {fix}"

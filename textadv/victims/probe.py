@@ -1,14 +1,18 @@
 """A probe scores edits of one document. Attacks and detectors see a model only through one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
+
+import numpy as np
 
 from textadv.language.pool import Indices, Pool, State, without
 from textadv.victims.scores import Floats, Scores
 
 # How a guide guesses: by the embeddings' gradient, by one exact step, or by patching.
 GuideKind = Literal["gradient", "step", "patching"]
+
+_STATES_AT_ONCE = 8192  # Each holds all the edits so far.
 
 
 class Meter:
@@ -47,19 +51,27 @@ class Probe(ABC):
 
     def moves(self, ids: Indices) -> Scores:
         """Each edit on top of the state, one at a time."""
-        return self.states(self._after_each(ids))
+        return Scores.joined(list(map(self.states, self._in_parts(ids))))
 
     def rough_states(self, states: Sequence[State]) -> Floats:
         """The logits of `states`, but good enough only to rank them, if that is much faster."""
         return self.states(states).logits
 
     def rough_moves(self, ids: Indices) -> Floats:
-        return self.rough_states(self._after_each(ids))
+        return np.concatenate(list(map(self.rough_states, self._in_parts(ids))))
 
     def undos(self, rough: bool) -> Floats:
         """The logits without each edit of the state in turn."""
         states = [without(self.state, id_) for id_ in self.state]
         return self.rough_states(states) if rough else self.states(states).logits
+
+    def was_blind(self, was_steered: bool) -> bool:
+        """Whether the scores so far were too flat to tell a useful edit from a useless one."""
+        return False
+
+    def _in_parts(self, ids: Indices) -> Iterator[list[State]]:
+        for start in range(0, len(ids), _STATES_AT_ONCE):
+            yield self._after_each(ids[start : start + _STATES_AT_ONCE])
 
     def _after_each(self, ids: Indices) -> list[State]:
         return [self.pool.after(self.state, id_) for id_ in ids.tolist()]

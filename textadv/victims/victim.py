@@ -10,6 +10,7 @@ from textadv.language.pool import Indices, Pool, State
 from textadv.language.words import Span
 from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
+from textadv.victims.memory import Memory
 from textadv.victims.probe import Meter, Probe
 from textadv.victims.scores import Floats, LinearHead, Scores
 
@@ -21,10 +22,13 @@ _CHARACTERS_AT_ONCE = 8_000_000  # Of candidate texts, so that memory stays line
 
 class Victim(ABC):
     name: str  # Identifies the weights, as in `cnn@3f2a91c0`.
+    former_name: str | None = None  # What files of the first release call it, if not that.
     head: LinearHead
     vocabulary: Container[str] | None = None
-    device_name = "auto"  # Where it runs; a function does not say.
-    on_gpu = False
+    device_name = "auto"  # Where it runs, and where other models of the run should.
+    on_gpu = False  # One that several threads may use at once.
+    is_random = False  # It has given one text two answers.
+    only_first_wins = False  # Every answer so far could be one whose scores were sorted.
 
     def __init__(self, classes: ClassNames, batch_size: int) -> None:
         self.classes = classes
@@ -52,6 +56,15 @@ class Victim(ABC):
     def score(self, documents: Sequence[Document]) -> Scores:
         return self.score_encoded(self.encode(documents))
 
+    def compare(self, earlier: Scores, again: Scores) -> None:  # noqa: B027
+        """Two answers to one text, for a victim that could be random."""
+
+    def as_formerly(self, signature: str) -> str:
+        return signature.replace(f"|model:{self.name}|", f"|model:{self.former_name or self.name}|")
+
+    def sole_winner(self) -> str | None:
+        return self.classes[0] if self.only_first_wins else None
+
     def probe(self, pool: Pool, meter: Meter) -> Probe:
         return PlainProbe(self, pool, meter)
 
@@ -66,7 +79,7 @@ class PlainProbe(Probe):
         # Shorter words let the model read a little further; what lies far beyond is never read.
         far = 2 * self.length + _SPARE_WORDS
         self._reach = spans[far][0] if far < len(spans) else len(self.document.text)
-        self._seen: dict[int, Scores] = {}  # By the encoded text's hash.
+        self._seen = Memory()  # By the encoded text's hash.
         self.current = self._score([self.document], victim.encode)
 
     def _score(
@@ -74,21 +87,22 @@ class PlainProbe(Probe):
         items: Sequence[Item],
         encode: Callable[[Sequence[Item]], list[Any]],
     ) -> Scores:
-        keys: list[int] = []
+        parts = []
         size = max(1, _CHARACTERS_AT_ONCE // (1 + self._reach))
         for start in range(0, len(items), size):
             texts = encode(items[start : start + size])
-            keys += map(hash, texts)
-            self._run_unseen(texts, self._victim.score_encoded, self._seen)
-        return Scores.joined([self._seen[key] for key in keys])
+            parts.append(self._remembered(texts, self._victim.score_encoded, self._seen))
+        return Scores.joined(parts)
 
-    def _run_unseen(
-        self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: dict[int, Scores]
-    ) -> None:
-        if new := {key: text for text in texts if (key := hash(text)) not in seen}:
+    def _remembered(
+        self, texts: Sequence[Any], run: Callable[[Sequence[Any]], Scores], seen: Memory
+    ) -> Scores:
+        seen.make_room()
+        keys = list(map(hash, texts))
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in seen}:
             self.meter.spend(len(new))
-            scores = run(list(new.values()))
-            seen.update((key, scores[row : row + 1]) for row, key in enumerate(new))
+            seen.add(list(new), run(list(new.values())))
+        return seen[keys]
 
     def _edited(self, state: State) -> Document:
         edits = self.pool.edits(state)

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from textadv.language.edit import edited_spans
 from textadv.language.pool import Indices, Pool, State
 from textadv.victims.hub.patching import Patch
 from textadv.victims.hub.pretrained import Aligned, Pieces
+from textadv.victims.memory import Memory
 from textadv.victims.neural import to_numpy
 from textadv.victims.probe import Guide, GuideKind, Meter
 from textadv.victims.scores import Floats, Scores, ranks
@@ -32,7 +33,7 @@ class TransformerProbe(PlainProbe, Guide):
 
     def __init__(self, victim: "TransformerVictim", pool: Pool, meter: Meter) -> None:
         super().__init__(victim, pool, meter)
-        self._roughly_seen: dict[int, Scores] = {}
+        self._roughly_seen = Memory()
         self._effects: dict[bytes, dict[int, float]] = {}  # By weights, then by edit.
 
     @property
@@ -43,10 +44,10 @@ class TransformerProbe(PlainProbe, Guide):
         if not self._victim.rough_type:
             return super().rough_states(states)
         texts, seen = self._encoded(states), self._roughly_seen
-        keys = list(map(hash, texts))
-        seen |= {key: self._seen[key] for key in self._seen.keys() & keys}
-        self._run_unseen(texts, self._victim.score_roughly, seen)
-        return np.concatenate([seen[key].logits for key in keys])
+        if exact := [key for key in set(map(hash, texts)) if key in self._seen]:
+            logits = self._seen[exact].logits
+            seen.add(exact, Scores(logits, logits))
+        return self._remembered(texts, self._victim.score_roughly, seen).logits
 
     def guesses(self, ids: Indices, weights: Floats, spare_queries: float) -> Floats:
         self.meter.spend(2)
@@ -121,6 +122,9 @@ def _by_embeddings(
 
 
 def _means(groups: Sequence[Sequence[int]], rows: Tensor) -> Tensor:
-    flat = torch.tensor(list(itertools.chain(*groups)), dtype=torch.long)
-    starts = torch.tensor([0, *itertools.accumulate(map(len, groups[:-1]))])
-    return nn.functional.embedding_bag(flat.to(rows.device), rows, starts.to(rows.device))
+    """Not by embedding_bag, which older releases of torch lack on MPS."""
+    flat = torch.tensor(list(itertools.chain(*groups)), dtype=torch.long).to(rows.device)
+    sizes = torch.tensor(list(map(len, groups)))
+    owners = torch.repeat_interleave(sizes).to(rows.device)
+    sums = rows.new_zeros(len(groups), rows.shape[1]).index_add_(0, owners, rows[flat])
+    return sums / sizes.clamp(min=1).to(rows.device)[:, None]

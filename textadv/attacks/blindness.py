@@ -1,0 +1,57 @@
+"""When a search that found nothing says nothing of robustness: it had nothing to steer by."""
+
+import itertools
+
+from textadv.attacks.trail import Trail
+from textadv.victims.scores import probabilities
+from textadv.victims.victim import Victim
+
+_MISSES = 3
+_NEARLY = 0.1  # Of the original's margin.
+
+
+class Blindness:
+    def __init__(self, victim: Victim, method: str) -> None:
+        self._victim, self._method = victim, method
+        self._misses = 0  # Rows on which another class should have won, or all but did.
+
+    def count_miss(self) -> None:
+        """A row was misclassified."""
+        self._misses += 1
+
+    def __call__(self, trail: Trail) -> bool:
+        if not trail.budget.max_edits:
+            return False
+        return (
+            self._victim.is_random
+            or trail.probe.was_blind(_was_steered(trail))
+            or self._looks_sorted(trail)
+            or self._is_saturated(trail)
+        )
+
+    def _looks_sorted(self, trail: Trail) -> bool:
+        """Sorted scores bounce off the boundary, and miss every row of another class.
+
+        That the first class has always won is not enough: so it does for a spam filter on ham.
+        """
+        if not self._victim.only_first_wins:
+            return False
+        margins = [trail.goal.margin(scores.logits[0]) for scores in trail.visited.values()]
+        has_bounced = min(margins) < _NEARLY * margins[0]
+        self._misses += has_bounced
+        return has_bounced or self._misses >= _MISSES
+
+    def _is_saturated(self, trail: Trail) -> bool:
+        """`pwws` steers by probabilities, which round to 1 long before logits do."""
+        return self._method == "pwws" and all(
+            probabilities(scores.logits).max() == 1 for scores in trail.visited.values()
+        )
+
+
+def _was_steered(trail: Trail) -> bool:
+    """Whether the limit ended the search, and each of its edits had brought the goal nearer."""
+    state = trail.probe.state
+    steps = [trail.visited.get(frozenset(state[:count])) for count in range(len(state) + 1)]
+    margins = [trail.goal.margin(scores.logits[0]) for scores in steps if scores is not None]
+    is_falling = all(after < before for before, after in itertools.pairwise(margins))
+    return len(state) >= trail.budget.max_edits and is_falling
