@@ -39,17 +39,19 @@ class Checkpoint:
         for index, state in self.optimiser.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": t.cpu().contiguous() for name, t in state.items()}
         with atomic_file(self.path) as file:
-            file.write(save(tensors, {"run": self.run, "log": json.dumps(self.log)}))
+            file.write(
+                save(tensors, {"run": self.run, "log": json.dumps(self.log), "version": "2"})
+            )
 
-    def restore(self, insist: bool) -> None:
-        """Go on from the file if this very run wrote it."""
+    def restore(self, insist: bool, former_run: str) -> None:
+        """Go on from the file if this very run wrote it. One with no version says `former_run`."""
         if not self.path.exists():
             return
         groups: dict[str, dict[str, Tensor]] = {}
         try:
             with safe_open(self.path, "pt") as file:
                 metadata, keys = file.metadata() or {}, file.keys()
-                if metadata.get("run") == self.run:
+                if metadata.get("run") == (self.run if "version" in metadata else former_run):
                     for key in keys:
                         group, _, name = key.partition("/")
                         groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
@@ -63,6 +65,8 @@ class Checkpoint:
             note(f"{problem}; starting afresh, and keeping it as {self.path}.old")
             return
         self.log, self.best = json.loads(metadata["log"]), groups.pop("best", {})
+        for row in self.log:
+            row["train"]["signature"] = self.run
         self.network.load_state_dict(groups.pop("now"))
         state = {int(index): tensors for index, tensors in groups.items()}
         self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})

@@ -1,15 +1,18 @@
 """The rows to train on: their classes, the held-out part, and the attacks among them."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
+from textadv.notes import note
 from textadv.streams.records import Row, adversarial_text, error_row, label_name
 from textadv.victims.classes import ClassNames
 
 _HELD_OUT_SHARE = 0.1
 _HELD_OUT_MOST = 2000
+_MOST_SHOWN = 30
 
 
 def usable(rows: Iterable[Row], classes: ClassNames | None) -> Iterator[Row]:
@@ -22,10 +25,22 @@ def usable(rows: Iterable[Row], classes: ClassNames | None) -> Iterator[Row]:
                 if row["label"] is None:
                     raise RowError("no label to train on; add one, or give --label-field")
                 if classes is not None:
-                    classes.index(row["label"])
+                    classes.index_of(row)
             yield row
         except RowError as error:
             yield error_row(row, str(error))
+
+
+def without_unlabelled(rows: Iterable[Row]) -> Iterator[Row]:
+    """For a run whose --label-map blanks a label: such rows are then meant, and no errors."""
+    count = 0
+    for row in rows:
+        if "error" in row or row["label"] is not None:
+            yield row
+        else:
+            count += 1
+    if count:
+        note(f"rows with no label are left out: {count:,}")
 
 
 def classes_of(rows: Sequence[Row]) -> ClassNames:
@@ -40,6 +55,17 @@ def classes_of(rows: Sequence[Row]) -> ClassNames:
     if all(name.removeprefix("-").isdecimal() for name in names):
         names.sort(key=int)
     return ClassNames(names)
+
+
+def show_classes(classes: ClassNames, rows: Sequence[Row]) -> None:
+    counts = Counter(map(classes.index_of, rows))
+    shown = [
+        f"{name} ({counts[index]:,})" for index, name in enumerate(classes.names[:_MOST_SHOWN])
+    ]
+    more = ", ..." if len(classes) > _MOST_SHOWN else ""
+    note(f"{len(classes):,} classes, with their rows: {', '.join(shown)}{more}")
+    if "-1" in classes.names:
+        note("-1 is trained as a class; if it stands for no label, give --label-map -1=")
 
 
 def split(rows: Sequence[Row], seed: int) -> tuple[list[Row], list[Row]]:

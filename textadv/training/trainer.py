@@ -19,6 +19,7 @@ from textadv.training import corpus
 from textadv.training.checkpoint import Checkpoint, weights_of
 from textadv.training.fitting import Example, accuracy, batches, fit_epoch
 from textadv.training.vectors import initial_embeddings
+from textadv.victims.batching import Halving
 from textadv.victims.classes import ClassNames
 from textadv.victims.folder import WORD_VICTIMS, save_victim
 from textadv.victims.loader import load_victim
@@ -91,7 +92,9 @@ class Trainer:
 
             trust = self.model_options.trust_remote_code
             victim = load_transformer(str(options.arch), trust, new_classes=classes)
-        victim.limit_length(options.max_length or (None if self._start else _MAX_LENGTH))
+        limit = victim.limit_length(options.max_length or (None if self._start else _MAX_LENGTH))
+        if options.max_length and limit < options.max_length:
+            note(f"no effect of --max-length past {limit}, the most that this model reads")
         return victim, [victim.encode([Document.of_row(row)])[0] for row in rows]
 
     def train(self, rows: list[Row], valid: list[Row] | None) -> Iterator[Row]:
@@ -99,6 +102,7 @@ class Trainer:
         if not rows or valid == []:
             raise UsageError("no labelled rows to train or validate on; check the input")
         classes = self.known_classes or corpus.classes_of(rows + (valid or []))
+        corpus.show_classes(classes, rows)
         if valid is None:
             rows, valid = corpus.split(rows, self.seed)
         clean, given_attacks = corpus.clean_and_adversarial(rows)
@@ -106,7 +110,7 @@ class Trainer:
         torch.manual_seed(self.seed)
         victim, encoded = self._new_victim(rows, classes)
         victim.place(choose_device(self.model_options.device), self.model_options.dtype)
-        golds = [classes.index(row["label"]) for row in rows]
+        golds = list(map(classes.index_of, rows))
         examples = list(map(Example, encoded, golds))
         held_out = _examples(victim, valid)
         recipe = self._recipe(victim, len(examples))
@@ -116,10 +120,10 @@ class Trainer:
             from textadv.training.adversarial import Adversary
 
             adversary = Adversary(victim, self.attack_options, self.options.attack_sample)
-        texts = [[Document.of_row(r).text, label_name(r["label"])] for r in rows + valid]
+        data, former_data = _fingerprints(rows + valid)
         signed = signature(
             start=victim.name,
-            data=fingerprint(to_json(texts)),
+            data=data,
             **recipe._asdict(),
             max_length=self.options.max_length,
             **victim.settings,
@@ -128,11 +132,12 @@ class Trainer:
         )
         optimiser = torch.optim.Adam(victim.parameter_groups(), recipe.lr, fused=True)
         state = Checkpoint(self.output, signed, victim.network, optimiser)
-        state.restore(insist=self.resume)
+        state.restore(self.resume, signed.replace(f"|data:{data}|", f"|data:{former_data}|"))
         victim.weights_changed()
         yield from state.log
 
         first = 0 if adversary else 1
+        parts = Halving(recipe.batch_size)
         for epoch in range(first + len(state.log), recipe.epochs + 1):
             # Seeded by the epoch, so that a resumed run repeats an unbroken one.
             epoch_seed = self.seed * 1000 + epoch
@@ -144,7 +149,7 @@ class Trainer:
                 torch.manual_seed(epoch_seed)
                 epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
                 loss = six_decimals(
-                    fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs)
+                    fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs, parts)
                 )
             figures = {
                 "epoch": epoch,
@@ -181,8 +186,17 @@ class Trainer:
         )
 
 
+def _fingerprints(rows: Sequence[Row]) -> tuple[str, str]:
+    """With the halves of pairs; and without, as the first release's checkpoints have it."""
+    texts = [[row["text"], label_name(row["label"])] for row in rows]
+    halves = [[row.get("text_before"), row.get("text_after")] for row in rows]
+    former = fingerprint(to_json(texts))
+    has_pairs = any(half is not None for pair in halves for half in pair)
+    return fingerprint(to_json([texts, halves])) if has_pairs else former, former
+
+
 def _examples(victim: NeuralVictim, rows: Sequence[Row]) -> list[Example]:
     return [
-        Example(victim.encode([Document.of_row(row)])[0], victim.classes.index(row["label"]))
+        Example(victim.encode([Document.of_row(row)])[0], victim.classes.index_of(row))
         for row in rows
     ]
