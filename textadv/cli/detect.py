@@ -1,5 +1,6 @@
 import functools
 
+from textadv.notes import note
 from textadv.options import DetectOptions, InputOptions, ModelOptions, OutputOptions, WorkerOptions
 
 
@@ -14,7 +15,7 @@ def detect(
     from textadv.cli import filtering
     from textadv.cli.inputs import is_waiting_for_terminal, read_input
     from textadv.streams.reader import input_paths
-    from textadv.streams.writer import refuse_overwriting
+    from textadv.streams.writer import claim_output, refuse_overwriting
     from textadv.tasks import detect_task
     from textadv.victims.loader import load_victim
 
@@ -23,8 +24,17 @@ def detect(
     read = [options.freq, options.calibrate, options.detector]
     filtering.protect_inputs(source, output, model, [*read, options.save])
     refuse_overwriting(options.save, [*input_paths(source), *read], "--save")
+    filtering.note_idle_flags(model)
+    if options.freq is not None and options.method in ("occlusion", "confidence"):
+        note(f"no effect of --freq on --method {options.method}; fgws and combined use it")
+    if model.batch_size is not None and options.method == "confidence":
+        note(
+            "confidence scores each text alone; --batch-size only limits how many rows share a GPU"
+        )
     rows = filtering.announce_default(rows, model)
     victim = functools.cache(lambda: load_victim(model))
     clean = functools.partial(read_input, source.of_other_file(str(options.calibrate)))
-    task = detect_task(model, options, clean, victim, source.seed)
-    filtering.run_filter(task, rows, output, workers, victim() if options.calibrate else None)
+    with claim_output(output.output):  # Now, and not after a long calibration.
+        with filtering.rows_alone():
+            task = detect_task(model, options, clean, victim, source.seed)
+        filtering.run_filter(task, rows, output, workers, victim() if options.calibrate else None)

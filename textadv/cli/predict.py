@@ -1,3 +1,4 @@
+from textadv.notes import note
 from textadv.options import InputOptions, ModelOptions, OutputOptions, WorkerOptions
 
 
@@ -11,5 +12,8 @@ def predict(
 
     rows = read_input(source)
     filtering.protect_inputs(source, output, model, [])
+    filtering.note_idle_flags(model)
+    if model.batch_size is not None:
+        note("predict scores each text alone; --batch-size only limits how many rows share a GPU")
     rows = filtering.announce_default(rows, model)
     filtering.run_filter(predict_task(model), rows, output, workers)

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textadv.errors import UsageError
+from textadv.notes import note
 from textadv.options import AttackOptions, InputOptions, ModelOptions, OutputOptions, TrainOptions
 
 
@@ -15,6 +16,7 @@ def train(
     """Train a victim into the folder -o DIR, and write one row an epoch."""
     from textadv.cli.inputs import read_input
     from textadv.streams.fields import Fields
+    from textadv.streams.outputs import claim_output, output_folder
     from textadv.streams.records import Row
     from textadv.streams.writer import ErrorTally, write_rows
 
@@ -29,20 +31,29 @@ def train(
     if options.valid is not None:
         valid = read_input(source.of_other_file(options.valid))
 
-    from textadv.training.corpus import usable
+    from textadv.cli.filtering import rows_alone
+    from textadv.training.corpus import usable, without_unlabelled
     from textadv.training.trainer import Trainer
     from textadv.victims.folder import check_replaceable
+    from textadv.victims.loader import is_word_model
 
-    check_replaceable(Path(folder))
+    check_replaceable(output_folder(folder))
+    is_of_words = options.arch in ("cnn", "lstm") or is_word_model(options.from_model or "")
+    if model.trust_remote_code and is_of_words:
+        note("no effect of --trust-remote-code on a CNN or LSTM, which has no code")
     trainer = Trainer(options, model, attack, folder, source.seed, output.resume)
     tally = ErrorTally(output.max_errors)
 
     def labelled(rows: Iterator[Row]) -> list[Row]:
+        if any(pair.strip().endswith("=") for pair in (source.label_map or "").split(",")):
+            rows = without_unlabelled(rows)
         checked = tally.watch(usable(rows, trainer.known_classes))
         return [row for row in checked if "error" not in row]
 
-    log = trainer.train(labelled(rows), None if valid is None else labelled(valid))
-    write_rows(map(Fields(source).tagged, log), None)
+    with claim_output(folder):
+        log = trainer.train(labelled(rows), None if valid is None else labelled(valid))
+        with rows_alone():
+            write_rows(map(Fields(source).tagged, log), None)
     tally.check()
 
 
