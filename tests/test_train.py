@@ -36,11 +36,11 @@ def test_training_is_seeded(tmp_path):
 
 def test_the_corpus_is_tokenised_once(tmp_path, monkeypatch):
     tokenised, matches = Counter(), words._matches
-    monkeypatch.setattr(words, "_matches", lambda text: tokenised.update([text]) or matches(text))
+    monkeypatch.setattr(words, "_matches", lambda t: tokenised.update([t.lower()]) or matches(t))
     rows, options = rows_of(REVIEWS), TrainOptions(arch="cnn", epochs=2)
     trainer = Trainer(options, ModelOptions(), AttackOptions(), str(tmp_path / "m"), 0, False)
     assert len(list(trainer.train(rows, None))) == 2
-    assert tokenised == Counter(row["text"] for row in rows)
+    assert tokenised == Counter(row["text"].lower() for row in rows)
 
 
 def test_vectors_plain_gzipped_and_damaged(tmp_path):
