@@ -41,11 +41,11 @@ def protect_inputs(
     refuse_other_format(output.output)
 
 
-def note_idle_flags(model: ModelOptions, has_fluency: bool = False) -> None:
+def note_idle_flags(model: ModelOptions, has_masked_model: bool = False) -> None:
     """Those that this kind of model has no use for."""
     if is_function(model):
         given = {
-            "--device": model.device != "auto" and not has_fluency,
+            "--device": model.device != "auto" and not has_masked_model,
             "--dtype": model.dtype != "auto",
             "--trust-remote-code": model.trust_remote_code,
         }
