@@ -25,9 +25,11 @@ def naive_pwws(victim, text):
 
     gold, ranked = probs(words).argmax(), []
 
+    now = probs(words)[gold]
+
     def drop(position, word):
         changed = [*words[:position], word, *words[position + 1 :]]
-        return round(probs(words)[gold] - probs(changed)[gold], 12)
+        return round(now - probs(changed)[gold], 12)
 
     for position in filter(document.editable.__getitem__, range(len(words))):
         if synonyms := [s for s in wordnet_synonyms(words[position]) if s in victim.vocabulary]:
@@ -47,13 +49,11 @@ def naive_pwws(victim, text):
 @pytest.mark.parametrize(("arch", "classes"), [("cnn", 2), ("cnn", 4), ("lstm", 3)])
 def test_pwws_makes_the_naive_edits(arch, classes):
     victim = word_victim(arch, classes)
-    texts = [
-        " ".join(TEXTS[start : start + 2]) for start in range(0, 40 if arch == "cnn" else 16, 2)
-    ]
+    texts = [" ".join(TEXTS[start : start + 2]) for start in range(0, 40, 2)]
     rows = textadv.attack(texts, victim, synonyms="wordnet", method="pwws")
     made = [[(e["start"], e["new"].lower()) for e in row["attack"]["edits"]] for row in rows]
     assert made == [naive_pwws(victim, text) for text in texts]
-    assert sum(len(edits) > 1 for edits in made) >= 2
+    assert sum(len(edits) > 1 for edits in made) >= 3
 
 
 def fewest_edits(victim, words, lists):

@@ -14,7 +14,7 @@ from textadv.language.document import Document
 from textadv.language.pool import Pool, State
 from textadv.options import AttackOptions
 from textadv.signature import signature
-from textadv.streams.records import Row
+from textadv.streams.records import Row, is_ours
 from textadv.victims.probe import Probe
 from textadv.victims.scores import Scores
 from textadv.victims.victim import Victim
@@ -61,7 +61,8 @@ class Attacker:
             "truncated": probe.length < len(probe.document.spans),
             "signature": self.signature,
         }
-        return {**{k: v for k, v in row.items() if k not in _STALE_KEYS}, self.key: result}
+        stale = (*_STALE_KEYS, "judge") if is_ours("judge", row.get("judge")) else _STALE_KEYS
+        return {**{k: v for k, v in row.items() if k not in stale}, self.key: result}
 
     def _attack(self, probe: Probe, gold: int, budget: Budget) -> Row:
         plan = self._plan

@@ -96,18 +96,33 @@ def run_filter(
     if workers.cluster:
         model = dataclasses.replace(task.model, model=anchored(task.model.spec))
         task = dataclasses.replace(task, model=model)
-    tally = ErrorTally(output.max_errors)
-    shows_rows = not is_regular(output.output) and sys.stdout.isatty()
+    shows_rows = _shows_rows(output)
     with claim_output(output.output), rows_alone(), pools.start(task, workers, victim) as running:
         if is_default:
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
-        if output.resume:
-            tally.count = skip_finished(
-                rows, output.output, task.key, running.signature, running.former_signature
-            )
-        done: Iterable[Row] = tally.watch(running.filter(rows))
-        if not shows_rows:  # Rows on a terminal show the progress.
-            done = notes.progress(done, task.key)
-        write_rows(done, output.output, append=output.resume)
+        _write(task.key, running, rows, output, shows_rows)
+
+
+def run_without_model(
+    key: str, running: pools.Running, rows: Iterator[Row], output: OutputOptions
+) -> None:
+    _write(key, running, rows, output, _shows_rows(output))
+
+
+def _shows_rows(output: OutputOptions) -> bool:
+    return not is_regular(output.output) and sys.stdout.isatty()
+
+
+def _write(
+    key: str, running: pools.Running, rows: Iterator[Row], output: OutputOptions, shows_rows: bool
+) -> None:
+    tally = ErrorTally(output.max_errors)
+    if output.resume:
+        signatures = running.signature, running.former_signature
+        tally.count = skip_finished(rows, output.output, key, *signatures)
+    done: Iterable[Row] = tally.watch(running.filter(rows))
+    if not shows_rows:  # Rows on a terminal show the progress.
+        done = notes.progress(done, key)
+    write_rows(done, output.output, append=output.resume)
     tally.check()

@@ -10,7 +10,7 @@ from textadv.notes import note
 from textadv.resources.files import atomic_file
 from textadv.signature import settings_of
 from textadv.streams.outputs import is_regular, part_of, promised_format
-from textadv.streams.records import RESULT_KEYS, FreshErrorRow, Row, from_json, to_json
+from textadv.streams.records import RESULT_KEYS, FreshErrorRow, Row, from_json, is_ours, to_json
 from textadv.streams.sources import open_source
 
 
@@ -77,11 +77,15 @@ def _check(done: object, row: Row | None, key: str, signature: str) -> bool:
         raise RowError("it was made from other input")
     # attack drops stale results; the other filters read them, so there they are input.
     rewritten = {*RESULT_KEYS, "error"} if key == "attack" else {key, "error"}
+    if key == "attack" and is_ours("judge", row.get("judge")):
+        rewritten.add("judge")
     inputs = [{k: v for k, v in side.items() if k not in rewritten} for side in (done, row)]
     if to_json(inputs[0]) != to_json(inputs[1]):
         raise RowError("it was made from other input")
     if "error" in done:
         return isinstance(row, FreshErrorRow) or "error" not in row
+    if key == "judge" and key not in done:  # It had nothing to judge.
+        return False
     result = done.get(key)
     made_with = result.get("signature") if isinstance(result, dict) else "another command"
     if made_with != signature:

@@ -20,6 +20,7 @@ from textadv.language.pool import Mask
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
 from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
+from textadv.victims.external.function import FunctionVictim
 from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
@@ -77,12 +78,28 @@ def prepare_calibration(
         note(f"with {len(rows)} calibration rows the false-positive rate is {fpr} ± {spread:.2g}")
 
     def calibrate(victim: Victim) -> Calibration:
-        result = _calibrate(victim, list(map(Document.of_row, rows)), method, counts, fpr, seed)
+        result = _calibrate(victim, _scorable(victim, rows), method, counts, fpr, seed)
         if options.save is not None:
             result.save(options.save)
         return result
 
     return calibrate
+
+
+def _scorable(victim: Victim, rows: Sequence[Row]) -> list[Document]:
+    """A function may fail on one text, which must not end the run."""
+    documents = []
+    for row in rows:
+        try:
+            document = Document.of_row(row)
+            if isinstance(victim, FunctionVictim):
+                victim.score([document])
+            documents.append(document)
+        except RowError as error:
+            note(f"row {row.get('id')}: {error} (left out of the calibration)")
+    if len(documents) < _FEWEST_ROWS:
+        raise UsageError(f"the model scores only {len(documents)} calibration rows; mend it")
+    return documents
 
 
 def _calibrate(
