@@ -1,5 +1,7 @@
 """Which moves `steepest` scores at each step, when scoring them all is too dear."""
 
+from functools import cached_property
+
 import numpy as np
 
 from textadv.attacks.search import Search
@@ -20,6 +22,10 @@ class Shortlist:
         self._search = search
         self.edits = search.candidates
         self._last_scored: dict[int, Floats] = {}
+
+    @cached_property
+    def site_starts(self) -> Indices:
+        return np.flatnonzero(np.diff(self._search.sites_of(self.edits), prepend=-1))
 
     def progress(self, rival: int, allowed: Mask) -> Floats:
         """How far each edit would lower the margin; -inf for those that were not scored."""

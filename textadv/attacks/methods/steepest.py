@@ -10,6 +10,7 @@ from textadv.language.pool import Mask
 from textadv.victims.scores import Floats
 
 _MOST_RIVALS = 4
+_HOPELESS = 0.6  # Of the margin. Edits can gain from each other, but seldom that much.
 _PRICE_OF_A_STEP = 0.02
 _FINISHING = 1.5  # The last step is worth more than its share: later ones tend to gain less.
 _FREE_SHARE = 0.02  # Of the margin: the least progress for which a free move comes first.
@@ -44,6 +45,12 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
         if prices:
             allowed &= prices.added <= prices.left
         progress = shortlist.progress(rival, allowed)
+        if (
+            prices
+            and search.moves_are_cheap
+            and _most_to_gain(shortlist, progress, prices) < _HOPELESS * margin
+        ):
+            return
         if (move := _best_move(progress, is_free, margin, prices)) is None:
             return
         while move is not None and not search.commit(shortlist.edits[move]):
@@ -51,6 +58,15 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
             move = _best_move(progress, is_free, margin, prices)
         if search.goal.margins(search.logits, rival) >= margin:  # A rough score was wrong.
             search.move_to(before)
+
+
+def _most_to_gain(shortlist: Shortlist, progress: Floats, prices: Prices) -> float:
+    """If each site's best edit kept its progress, and the best bargains were all made."""
+    best = np.maximum.reduceat(progress, shortlist.site_starts)
+    cheapest = np.minimum.reduceat(prices.added, shortlist.site_starts).clip(min=1e-9)
+    order = np.argsort(-best / cheapest)
+    is_affordable = cheapest[order].cumsum() - cheapest[order] <= prices.left
+    return float(best[order][is_affordable].clip(min=0).sum())
 
 
 def _best_move(progress: Floats, is_free: Mask, margin: float, prices: Prices | None) -> int | None:

@@ -1,7 +1,7 @@
 """Which of a sense's synonyms fit the grammar of one place, and in which form."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from textadv.language import function_words as closed
 from textadv.language.lexicon.cues import SENTENCE_ENDS
@@ -20,6 +20,13 @@ _NEGATING = frozenset(
 )
 
 
+@lru_cache(maxsize=100_000)
+def _parts(text: str) -> tuple[list[str], list[str]]:
+    """Its words, and their lemmas."""
+    words = text.split()
+    return words, [lemma for word in words for lemma in look_up(word).lemmas]
+
+
 class Slot:
     def __init__(self, tagger: Tagger, first: int, stop: int) -> None:
         self._tagger, self._words, self._first, self._stop = tagger, tagger.words, first, stop
@@ -36,8 +43,9 @@ class Slot:
         possible = self._possible_forms(use.tags)
         for forms, grade, is_predicative in use.synonyms:
             # A form that could be two (loved, put) needs a synonym whose one form is both.
-            text, *others = {forms[index] for index in possible}
-            if text and not others and self._fits(text.split(), use.kind, is_predicative):
+            text = forms[possible[0]]
+            is_certain = len(possible) == 1 or all(forms[index] == text for index in possible)
+            if text and is_certain and self._fits(text, use.kind, is_predicative):
                 yield text, grade
 
     def _possible_forms(self, tags: list[str]) -> list[int]:
@@ -61,10 +69,11 @@ class Slot:
         near = known[max(0, first - _ECHO) : first] + known[stop : stop + _ECHO]
         return {lemma for word in near for lemma in word.lemmas} - closed.FUNCTION_WORDS
 
-    def _fits(self, words: list[str], kind: str, is_predicative: bool) -> bool:
+    def _fits(self, text: str, kind: str, is_predicative: bool) -> bool:
+        words, lemmas = _parts(text)
         if words[0] == self._before or words[-1] == self._after:
             return False
-        if any(not self._nearby.isdisjoint(look_up(word).lemmas) for word in words):
+        if not self._nearby.isdisjoint(lemmas):
             return False
         if kind == "a":
             return self._fits_as_predicate(words) if is_predicative else self._takes_degree(words)
@@ -90,10 +99,8 @@ class Slot:
         tagger, first = self._tagger, self._first
         link = first - 1 - (self._before in _MAY_PRECEDE_A_PREDICATE)
         is_linked = self._words[link] in _STATING and tagger.is_linked(first)
-        is_joined = (
-            self._words[link] in ("and", "but", "yet")
-            and "a" in tagger.tags[max(0, link - 2) : link]
-        )
+        joint = tagger.tags[max(0, link - 2) : link]
+        is_joined = self._words[link] in ("and", "but", "yet", "if") and "a" in joint
         if any("@not" in known.traits for known in tagger.known[max(0, first - 5) : first]):
             return False
         # A negation would reach over what is joined after it.

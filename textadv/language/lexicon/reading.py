@@ -101,12 +101,14 @@ class Reading:
 
     def offers(self, first: int) -> dict[int, dict[str, Offer]]:
         """For each head that starts here, by where it stops: its synonyms, as written there."""
-        if first in self._offers:
-            return self._offers[first]
+        if first in self._offers or not self._known[first].uses:
+            return self._offers.get(first, {})
         found = self._offers[first] = {}
         for use in self._known[first].uses:
             stop = first + 1 + len(use.rest)
-            if self._words[first + 1 : stop] == use.rest and self._applies(use, first, stop):
+            if use.rest and self._words[first + 1 : stop] != use.rest:
+                continue
+            if self._applies(use, first, stop):
                 offers, is_cued = found.setdefault(stop, {}), bool(use.needs)
                 for text, grade in Slot(self.tagger, first, stop).fitting(use):
                     text = self._cased(text, use, first, stop)
@@ -221,11 +223,19 @@ class Reading:
             return text[0].upper() + text[1:] if starts_sentence and self._is_cased else text
         if not self._is_cased:
             return text
-        words = list(map(_with_acronym, text.split()))
+        text = _with_acronyms(text)
         old = self.document.text[self.document.spans[first][0] : self.document.spans[stop - 1][1]]
         if first < self.headline and old[0].isupper():
-            words = [w if w in closed.FUNCTION_WORDS else w[0].upper() + w[1:] for w in words]
-        return match_case(" ".join(words), old)
+            words = (
+                w if w in closed.FUNCTION_WORDS else w[0].upper() + w[1:] for w in text.split()
+            )
+            text = " ".join(words)
+        return match_case(text, old)
+
+
+@lru_cache(maxsize=100_000)
+def _with_acronyms(text: str) -> str:
+    return " ".join(map(_with_acronym, text.split()))
 
 
 def _with_acronym(word: str) -> str:

@@ -84,6 +84,7 @@ class Tagger:
             return "a"
         if self._is_in_noun_phrase(position):
             is_modifier = self._is_nominal(position + 1) or self._is_listed(position)
+            is_modifier |= is_adjective and known.usual != "n" and self.words[position + 1] == ","
             wanted = "a" if is_modifier and (is_adjective or known.usual != "n") else "n"
             return wanted if wanted in known.parts else ""
         ends_clause = "@end" in self.known[position + 1].traits or self._is_listed(position)
@@ -195,7 +196,10 @@ class Tagger:
             following = self.words[position + 1]
             is_subject = following in closed.FORMS_OF_BE | closed.FORMS_OF_HAVE | {"of"}
             is_subject |= self.known[position + 1].usual == "v" and not following.endswith("ing")
-            return "n" if is_subject else "v" if known.usual == "v" else ""
+            if is_subject and self.words[position] not in closed.LINKING_VERBS:
+                return "n"
+            is_verb = known.usual == "v" or self.words[position] in closed.LINKING_VERBS
+            return "v" if is_verb or self.known[position + 1].usual == "a" else ""
         if known.usual == "v" and (is_after_noun or self.tags[position - 1] == "v"):
             return "v" if self.has_object(position) else ""
         return None

@@ -26,6 +26,21 @@ _OFFSETS = np.arange(2 * WIDTH - 1) - np.arange(WIDTH)[:, None]
 _HIDING = np.where((_OFFSETS >= 0) & (_OFFSETS < WIDTH), -np.inf, 0).astype(np.float32)[:, :, None]
 
 
+_PAIR = np.arange(2)
+_BLOCK = 16
+
+
+def _so_far(rows: Floats) -> Floats:
+    """The running maximum down the rows. By blocks, as NumPy's own is slow on this axis."""
+    blocks = np.zeros((-(-len(rows) // _BLOCK), _BLOCK, rows.shape[1]), rows.dtype)
+    flat = blocks.reshape(-1, rows.shape[1])[: len(rows)]
+    flat[:] = rows
+    for row in range(1, _BLOCK):
+        np.maximum(blocks[:, row], blocks[:, row - 1], out=blocks[:, row])
+    np.maximum(blocks[1:], np.maximum.accumulate(blocks[:-1, -1:]), out=blocks[1:])
+    return flat
+
+
 class _Peaks(NamedTuple):
     """Swaps, the text that they were tried in, and the maxima of the rows that they change."""
 
@@ -63,7 +78,7 @@ class CnnProbe(WordProbe):
         first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
         self._rows[first + _MARGIN : end + _MARGIN] = self._convolved(self._ids, first, end)
         self._untouched: Floats | None = None
-        self._flanks: dict[int, tuple[Floats, Floats]] = {}
+        self._flanks: dict[int, tuple[Floats, Floats, Ids]] = {}
         self._highest: Floats = self._rows.max(0)
         return cast(Floats, np.maximum(self._highest, 0))
 
@@ -136,21 +151,28 @@ class CnnProbe(WordProbe):
         np.maximum(vectors, peaks, out=vectors)
         return np.subtract(vectors, self._vector, out=vectors)
 
-    def _running_maxima(self, ids: Ids) -> tuple[Floats, Floats]:
-        """By index i and unit: the maximum of the rows before i - 1, and of those after i."""
+    def _running_maxima(self, ids: Ids) -> tuple[Floats, Floats, Ids]:
+        """By index i and unit: the maximum of the rows before i - 1, and of those after i.
+
+        Also the ids, with two unknown ones at each end.
+        """
         if len(ids) not in self._flanks:
-            rows = np.pad(self._convolved(ids, 0, len(ids)).clip(min=0), ((2, 2), (0, 0)))
-            before, after = np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1]
-            self._flanks[len(ids)] = before, after[3:]
+            rows = np.zeros((len(ids) + 4, len(self._vector)), self._vector.dtype)
+            known = max(0, min(len(ids), len(self._ids)) - 1)  # Rows that are the text's own.
+            rows[2 : 2 + known] = self._rows[_MARGIN : _MARGIN + known]
+            rows[2 + known : -2] = self._convolved(ids, known, len(ids))
+            padded = np.concatenate([[UNKNOWN] * 2, ids, [UNKNOWN] * 2])
+            self._flanks[len(ids)] = _so_far(rows), _so_far(rows[::-1])[::-1][3:], padded
         return self._flanks[len(ids)]
 
     def _spliced(self, starts: Indices, stops: Indices, ids: Ids) -> Floats:
         # A longer run pushes as many ids past the model's limit, and a shorter one draws them in.
         growth = ids.shape[1] - int(stops[0] - starts[0])
         text = self._all_ids[: self._victim.max_length - growth]
-        before, after = self._running_maxima(text)
-        padded, pair = np.pad(text, 2, constant_values=UNKNOWN), np.arange(2)
-        runs = np.hstack([padded[starts[:, None] + pair], ids, padded[stops[:, None] + 2 + pair]])
+        before, after, padded = self._running_maxima(text)
+        runs = np.concatenate(
+            [padded[starts[:, None] + _PAIR], ids, padded[stops[:, None] + 2 + _PAIR]], 1
+        )
         vectors: Floats = np.maximum(before[starts], after[stops])
         for first in range(0, len(runs), _CHUNK):
             chunk = slice(first, first + _CHUNK)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textadv.language.document import Document
 from textadv.language.edit import edited_spans
 from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, State
-from textadv.language.words import fold, glued_offsets, is_one_word, never_glues
+from textadv.language.words import fold, glued_offsets, is_one_word, never_glues, words_of
 from textadv.victims.words.model import WordVictim
 
 Ids = NDArray[np.int32]
@@ -74,12 +74,15 @@ class Splices:
         """None unless whole words become whole words, whatever other edits there are."""
         pool, document, glued = self._pool, self._pool.document, self._glued_tokens()
         first, last = pool.firsts.item(id_), pool.stops.item(id_) - 1
-        if first > last or not (document.editable[first] and document.editable[last]):
-            return None
         (start, end), text = pool.widened(id_)
-        words = text.split(" ")
-        if (start, end) != (document.spans[first][0], document.spans[last][1]):
+        if first > last or (start, end) != (document.spans[first][0], document.spans[last][1]):
             return None
+        around = document.text[start - 1 : start] + document.text[end : end + 1]
+        if not around.strip(" ") and "<" not in document.text[start:end] + text and ">" not in text:
+            return words_of(text)  # No token reaches across a space.
+        if not (document.editable[first] and document.editable[last]):
+            return None
+        words = text.split(" ")
         if glued[first] or glued[last]:
             edges = words[0], words[-1], document.words[first], document.words[last]
             opens_markup = any(sign in document.text[max(0, start - 2) : start] for sign in "<&")
