@@ -41,6 +41,8 @@ class Slot:
     def fitting(self, use: Use) -> Iterator[tuple[str, str]]:
         """Each with its grade."""
         possible = self._possible_forms(use.tags)
+        if use.kind in "vit" and self.is_passive and "VBN" not in use.tags:
+            return  # Was found, which is not the verb to found.
         for forms, grade, is_predicative in use.synonyms:
             # A form that could be two (loved, put) needs a synonym whose one form is both.
             text = forms[possible[0]]
@@ -91,6 +93,10 @@ class Slot:
 
     def _takes_degree(self, words: list[str]) -> bool:
         traits = look_up(words[0]).traits
+        is_modified = self._before in closed.DEGREES or self._tagger.tags[self._first - 1] == "r"
+        is_phrase = len(words) > 1 or words[0].count("-") > 1
+        if is_modified and is_phrase and self._stop - self._first == 1:
+            return False  # Not "cloyingly overly sentimental".
         if self._before in _OF_DEGREE | _COMPARING and "@absolute" in traits:
             return "@absolute" in self._tagger.known[self._first].traits
         return not (self._before in ("more", "most") and "@short" in traits)

@@ -43,7 +43,7 @@ def has_comparative(adjective: str) -> bool:
 def _plural(noun: str) -> str | None:
     if noun in _SAME_IN_PLURAL:
         return noun
-    if noun != "beef" and (
+    if noun not in ("beef", "opus") and (
         known := [form for form in _spellings(noun, "n").get("NNS", ()) if form != noun]
     ):
         return known[0]
@@ -63,6 +63,8 @@ def forms(phrase: str, kind: str) -> dict[str, str]:
     """By tag. A form that the dictionary lacks is left out."""
     words = phrase.split()
     if kind in "vit":
+        if words[0] == "be":  # Its form would depend on the subject.
+            return {}
         return {tag: " ".join([form, *words[1:]]) for tag, form in verb_forms(words[0]).items()}
     head = next((i - 1 for i, w in enumerate(words) if i and w in _AFTER_A_NOUN), len(words) - 1)
     if kind == "n" and (plural := _plural(words[head])):

@@ -27,6 +27,11 @@ class Offer(NamedTuple):
     use: Use
     is_cued: bool  # An `if` cue chose its sense.
 
+    @property
+    def authority(self) -> tuple[bool, bool, bool]:
+        """Where lines disagree: a ban stands, then the line with a cue, then the lower grade."""
+        return self.grade == NEVER, self.is_cued, self.grade != SAFE
+
 
 class Reading:
     def __init__(self, document: Document) -> None:
@@ -112,13 +117,9 @@ class Reading:
                 offers, is_cued = found.setdefault(stop, {}), bool(use.needs)
                 for text, grade in Slot(self.tagger, first, stop).fitting(use):
                     text = self._cased(text, use, first, stop)
-                    # Where lines disagree, a ban stands; else the better grade does.
-                    if (
-                        text not in offers
-                        or grade == NEVER
-                        or (grade == SAFE and offers[text].grade != NEVER)
-                    ):
-                        offers[text] = Offer(grade, use, is_cued)
+                    offer = Offer(grade, use, is_cued)
+                    if text not in offers or offer.authority > offers[text].authority:
+                        offers[text] = offer
         return found
 
     def _applies(self, use: Use, first: int, stop: int) -> bool:
@@ -214,6 +215,11 @@ class Reading:
         if use.kind in "vi":
             is_separated = not closed.PARTICLES.isdisjoint(self._words[stop + 1 : stop + 2])
             is_separated &= after in closed.OBJECTS
+            is_separated |= after in closed.DETERMINERS and self._words[stop + 2 : stop + 3] in (
+                ["up"],
+                ["out"],
+                ["off"],
+            )
             return (after in _GOVERNED and not use.rest) or is_separated
         return False
 
