@@ -15,7 +15,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["textadv", "textadv.*"]),
-    package_data={"": ["py.typed", "*.json", "entries/*", "templates/*"]},
+    package_data={"": ["py.typed", "*.json", "*.txt", "entries/*", "templates/*"]},
     entry_points={"console_scripts": ["textadv = textadv.cli.main:main"]},
     install_requires=[
         "filelock>=4.7",

@@ -2,11 +2,14 @@
 
 import functools
 import platform
+import re
 
 import golden
 import pytest
 from shell import rows_of
 
+# These change with any entry of the lexicon, whether or not a row does.
+DIGESTS = re.compile(r"(?:(?<=lexicon:)|(?<=minilm@))[0-9a-f]{8}")
 recorded = functools.cache(lambda victim: rows_of(golden.FOLDER / f"{victim}.jsonl"))
 
 
@@ -16,6 +19,12 @@ def as_released(now, then):
         return {key: as_released(now[key], then[key]) for key in then if key in now}
     if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
         return list(map(as_released, now, then))
+    if (
+        isinstance(then, str)
+        and isinstance(now, str)
+        and DIGESTS.sub("", now) == DIGESTS.sub("", then)
+    ):
+        return then
     is_close = isinstance(then, float) and now == pytest.approx(then, abs=1e-4, rel=1e-3)
     return then if is_close else now
 

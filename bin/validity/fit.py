@@ -23,11 +23,11 @@ WEIGHTS = HERE.parent.parent / "textadv/checks/judge/weights.json"
 BY_VOTES = "by_votes"
 
 
-def regression(examples: list[tuple[dict, Item]], strength: float) -> dict[str, float]:
+def regression(examples: list[tuple[dict, Item]]) -> dict[str, float]:
     columns = DictVectorizer(sparse=False)
     rows = [{**evidence, BY_VOTES: 3 * (item.run == "swords")} for evidence, item in examples]
     features = columns.fit_transform(rows)
-    fitted = LogisticRegression(C=strength, max_iter=5000)
+    fitted = LogisticRegression(C=3, max_iter=5000)
     fitted.fit(features, [item.valid for _, item in examples])
     weights = dict(zip(columns.feature_names_, fitted.coef_[0], strict=True))
     weights["constant"] += fitted.intercept_[0]
@@ -40,15 +40,12 @@ def fit(items: list[Item], readings: dict[str, Reading], encoder: Encoder) -> No
         placed = Placed(readings[item.text], item.edits[0])
         if (offer := placed.offer()) and offer.grade != NEVER:
             if item.run != "swords":
-                evidence = of_graded(placed.reading, placed.first, placed.new, offer)
+                evidence = of_graded(placed, offer)
                 examples["graded"].append((evidence, item))
         else:
             examples["ungraded"].append((with_likeness(placed, encoder), item))
             examples["ungraded_without_encoder"].append((of_ungraded(placed), item))
-    weights = {
-        name: regression(found, 0.3 if name == "graded" else 3)
-        for name, found in sorted(examples.items())
-    }
+    weights = {name: regression(found) for name, found in sorted(examples.items())}
     WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
 
 

@@ -75,6 +75,14 @@ def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
     return sources
 
 
+def _lexicon_version(options: AttackOptions) -> str | None:
+    if options.synonyms != "natural" or "synonyms" not in options.sources:
+        return None
+    from textadv.language.lexicon.table import version
+
+    return version()
+
+
 def _valid(options: AttackOptions) -> tuple[Check | None, float | None]:
     """By default the judge weighs only what claims to keep the meaning, and only if all does."""
     is_natural = options.synonyms == "natural" and set(options.sources) <= {"synonyms", "masked"}
@@ -113,6 +121,7 @@ class Plan:
             "rank_once": options.rank_once,
             "edits": None if list(sources) == ["synonyms"] else ",".join(sources),
             "synonyms": sources["synonyms"].name if "synonyms" in sources else None,
+            "lexicon": _lexicon_version(options),
             "fluency": fluent and fluent.name,
             "min_validity": least,
             "judge": valid and valid.name,

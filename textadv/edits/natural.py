@@ -6,15 +6,16 @@ from textadv.edits.synonyms import KIND
 from textadv.language.document import Document
 from textadv.language.lexicon.parsing import NEVER
 from textadv.language.lexicon.reading import reading_of
-from textadv.language.lexicon.table import open_table, version
+from textadv.language.lexicon.table import open_table
 from textadv.language.pool import Proposals
 
 
 class NaturalSynonyms:
     """A word that the victim does not know is offered too: its users could write it."""
 
+    name = "natural"
+
     def __init__(self) -> None:
-        self.name = f"natural@{version()}"
         open_table()  # Build it now, and fail now.
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:

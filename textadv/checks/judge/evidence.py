@@ -3,10 +3,11 @@
 import bisect
 import math
 
+from textadv.checks.judge.tallies import Tally, tallies_of
 from textadv.language.articles import article_for, follows_article
 from textadv.language.edit import Edit
 from textadv.language.function_words import FUNCTION_WORDS, NEGATIONS, NUMBERS
-from textadv.language.lexicon.parsing import NEVER, POS_OF_KIND, USUAL
+from textadv.language.lexicon.parsing import NEVER, USUAL
 from textadv.language.lexicon.reading import Offer, Reading
 from textadv.language.lexicon.table import Word, look_up
 from textadv.language.wordnet import wordnet_synonyms
@@ -47,16 +48,19 @@ class Placed:
         return offers.get(self.new) or {fold(t): o for t, o in offers.items()}.get(fold(self.new))
 
 
-def of_graded(reading: Reading, first: int, new: str, offer: Offer) -> Evidence:
-    part = POS_OF_KIND[offer.use.kind] or "x"
+def of_graded(placed: Placed, offer: Offer) -> Evidence:
+    by_new, of_all = tallies_of(placed.old.lower())
+    tally = by_new.get(placed.new.lower(), Tally())
     return {
         "constant": 1,
         "usual": offer.grade == USUAL,
+        "found_sound": math.log1p(tally.sound),
+        "share_unsound": tally.unsound / (sum(tally) + 1),
+        # A word whose other synonyms fail too is one whose senses the cues confuse.
+        "word_share_unsound": (of_all.unsound + 0.5) / (sum(of_all) + 3),
         "cued": offer.is_cued,
-        "several_parts": len(reading.tagger.known[first].parts) > 1 and not offer.use.rest,
-        "phrase": " " in new,
-        "headline": first < reading.headline,
-        f"part_{part}": 1,
+        "hyphenated": "-" in placed.new,
+        "abbreviation": offer.use.kind == "c",
     }
 
 

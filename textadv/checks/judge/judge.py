@@ -15,10 +15,11 @@ from textadv.checks.judge.evidence import (
     of_graded,
     of_ungraded,
 )
+from textadv.checks.judge.tallies import tallies_file
 from textadv.language.edit import Edit
 from textadv.language.function_words import FUNCTION_WORDS
 from textadv.language.lexicon.parsing import NEVER
-from textadv.language.lexicon.reading import Offer, Reading
+from textadv.language.lexicon.reading import Reading
 from textadv.language.lexicon.table import open_table, version
 from textadv.language.words import words_of
 from textadv.notes import note_once
@@ -50,7 +51,7 @@ class Judge:
     def __init__(self, encoder: Encoder | None) -> None:
         """With no encoder, it has only the lexicon and WordNet to go by."""
         self._encoder, self._weights = encoder, json.loads(_weights_file())
-        digest = fingerprint(version().encode(), _weights_file())
+        digest = fingerprint(version().encode(), _weights_file(), tallies_file())
         self.name = f"{'lexicon+minilm' if encoder else 'lexicon-only'}@{digest}"
         open_table()
 
@@ -58,9 +59,6 @@ class Judge:
         weights = self._weights[regression]
         total = sum([weights.get(name, 0) * value for name, value in evidence.items()])
         return 1 / (1 + math.exp(-total - more))
-
-    def graded(self, reading: Reading, first: int, new: str, offer: Offer) -> float:
-        return self._chance("graded", of_graded(reading, first, new, offer))
 
     def chance(self, reading: Reading, edit: Edit, *, at_most: bool = False) -> float:
         """Against the original, so that one edit cannot excuse the next.
@@ -70,7 +68,7 @@ class Judge:
         placed = Placed(reading, edit)
         factor = _PLAIN_FAULT if placed.has_wrong_article else 1.0
         if (offer := placed.offer()) and offer.grade != NEVER:
-            return factor * self.graded(reading, placed.first, placed.new, offer)
+            return factor * self._chance("graded", of_graded(placed, offer))
         if words_of(placed.old) == words_of(placed.new):  # Only case or spacing.
             return 1.0
         factor *= _PLAIN_FAULT if changes_a_fact(placed) else 1.0
