@@ -5,6 +5,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("TEXTADV_MODEL", None)
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from shell import REVIEWS, jsonl, textadv
 
@@ -18,7 +19,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """The folder of a victim that the real command trained on the bundled reviews."""
-    root = tmp_path_factory.mktemp("victims")
+    root = tmp_path_factory.getbasetemp()
+    root = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "victims"
+    root.mkdir(exist_ok=True)  # The workers share it.
     # Synonyms under both labels: the victim then knows them, and an attack has words to use.
     words = sorted({s for word in words_of(REVIEWS.read_text()) for s in wordnet_synonyms(word)})
     texts = [" ".join(words[start::30]) for start in range(30)]
@@ -27,9 +30,10 @@ def trained(tmp_path_factory):
     )
 
     def folder(arch):
-        if not (root / arch).exists():
-            options = ["--valid", REVIEWS, "--arch", arch, "--epochs", 8, "-o", root / arch]
-            textadv("train", REVIEWS, "-", *options, stdin=neutral)
+        options = ["--valid", REVIEWS, "--arch", arch, "--epochs", 8, "-o", root / arch]
+        with FileLock(root / f"{arch}.turn"):
+            if not (root / arch).exists():
+                textadv("train", REVIEWS, "-", *options, stdin=neutral)
         return root / arch
 
     return folder

@@ -22,6 +22,7 @@ ROWS = [
     {"text": "A good film with an excellent story.", "text_before": "Was the movie bad?"},
     {"text": " ".join(row["text"] for row in rows_of(REVIEWS)[4:10:2])},
 ]
+SHORTEST = slice(2, 4)  # For the masked model, which is slow.
 ATTACKS = {
     "wordnet": {},
     "natural": {"synonyms": "natural"},
@@ -86,7 +87,8 @@ def _attacked(victim, method, name):
     options = {"method": method, "synonyms": "wordnet", **known[name]}
     if options.get("evade") == "occlusion":
         options["evade"] = _detector(victim, "occlusion")
-    return list(textadv.attack(ROWS, model_of(victim), **options))
+    rows = ROWS[SHORTEST] if "fluency" in options else ROWS
+    return list(textadv.attack(rows, model_of(victim), **options))
 
 
 def replay(victim, case):

@@ -8,6 +8,7 @@ import textadv as library
 from textadv.edits.synonyms import load_synonyms
 from textadv.errors import UsageError
 from textadv.language.document import Document
+from textadv.language.function_words import NEGATIONS
 
 
 def offered(text, tiers=None, source="natural"):
@@ -28,9 +29,13 @@ def test_inflection_is_kept_and_names_are_left_alone():
     assert "screwed" not in found["loved"]
 
 
-def test_no_negations_antonyms_or_halves_of_set_phrases():
+def test_negations_stay_and_no_antonym_or_half_of_a_set_phrase_is_offered():
     found = offered("It is not good, and the special effects raise the bar for a big deal.")
-    assert not {"not", "special", "effects", "is", "raise", "bar", "big", "deal"} & found.keys()
+    assert not {"special", "effects", "is", "raise", "bar", "big", "deal"} & found.keys()
+    assert all(
+        NEGATIONS & {*new.split()} or new in ("far from", "anything but")
+        for new in found.get("not", ())
+    )
     assert "bad" not in offered("a good film")["good"]
     assert not any("_" in word for words in found.values() for word in words)
 
@@ -63,7 +68,7 @@ def test_adverbs_get_adverbs():
         ("A film on TV.", "film", "movie", "MOVIE"),
         ("We saw it on television.", "television", "TV", "tv"),
         (
-            "Rebels Free Hostages After Talks They left the camp at dawn.",
+            "Rebels Release Two Hostages After Long Talks They left the camp at dawn.",
             "Hostages",
             "Captives",
             "captives",

@@ -21,7 +21,10 @@ def geometry(search: Search, rank_once: bool = False) -> None:
         site = int(sites[first_best(saliency)])
         waiting = sites != site
         sites, saliency = sites[waiting], saliency[waiting]
-        if not len(edits := search.at_site(site)):
+        edits = search.at_site(site)
+        if prices := search.prices(edits):
+            edits = edits[prices.added <= prices.left]
+        if not len(edits):
             continue
         vector = search.vector
         moves = search.moves(edits).vectors - vector
@@ -38,7 +41,7 @@ def _worth(search: Search, edits: Indices, projections: Floats) -> Floats:
     goal = search.goal
     distance = distances(search.head, search.vector, goal.gold)[list(goal.rivals)].min()
     due = _FAIR_SHARE * max(distance, 0) * prices.added / prices.left
-    return np.where(prices.added <= prices.left, projections - due, -np.inf)
+    return projections - due
 
 
 def _saliency(search: Search, positions: Indices) -> Floats:

@@ -100,6 +100,9 @@ def derive() -> Iterator[tuple[str, Any]]:
     known = {*filter(str.islower, tags), *FUNCTION_WORDS, *offered}.union(*entries.classes.values())
     for word in known | table.keys():
         entry = table[word]
+        if senses := entry.get("senses"):
+            yield f"{word}\tsenses", senses
+            entry["senses"] = "".join(sorted({kind for _, _, kind, *_ in senses}))
         if " " not in word:
             _add_grammar(word, entry, tags.get(word, ""), entries)
         yield word, {key: sorted(v) if isinstance(v, set) else v for key, v in entry.items()}

@@ -11,7 +11,7 @@ from textadv.language.lexicon.fitting import Slot
 from textadv.language.lexicon.names import headline_length, names
 from textadv.language.lexicon.parsing import NEVER, POS_OF_KIND, SAFE
 from textadv.language.lexicon.prose import Prose
-from textadv.language.lexicon.table import Phrases, Use, look_up
+from textadv.language.lexicon.table import Phrases, Use, look_up, uses_of
 from textadv.language.lexicon.tagging import Tagger
 from textadv.language.words import match_case
 
@@ -106,10 +106,10 @@ class Reading:
 
     def offers(self, first: int) -> dict[int, dict[str, Offer]]:
         """For each head that starts here, by where it stops: its synonyms, as written there."""
-        if first in self._offers or not self._known[first].uses:
+        if first in self._offers or not self._known[first].kinds:
             return self._offers.get(first, {})
         found = self._offers[first] = {}
-        for use in self._known[first].uses:
+        for use in uses_of(self._words[first]):
             stop = first + 1 + len(use.rest)
             if use.rest and self._words[first + 1 : stop] != use.rest:
                 continue
@@ -187,9 +187,7 @@ class Reading:
             has_own_verb = any(
                 w in closed.FORMS_OF_BE or w in ("will", "would", "has", "had") for w in ahead
             )
-            return (
-                "t" if has_own_verb and any(u.kind == "t" for u in self._known[first].uses) else "v"
-            )
+            return "t" if has_own_verb and "t" in self._known[first].kinds else "v"
         is_clear = (
             "@end" in known.traits or self._tags[stop] == "r" or after in _COMPLEMENTS | {"as"}
         )

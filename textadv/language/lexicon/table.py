@@ -51,7 +51,7 @@ class Word(NamedTuple):
     is_common: bool
     lemmas: Sequence[str]
     traits: frozenset[str]  # What a cue can match it by: its lemmas and its classes.
-    uses: Sequence[Use]
+    kinds: str  # Those of the senses that start with it.
     frozen: Phrases
     compounds: Phrases
     hyphenated: Sequence[str]  # The words that may follow it after a hyphen.
@@ -91,10 +91,6 @@ def look_up(word: str) -> Word:
         traits.add("@num")
     elif not any(map(str.isalnum, word)) and word not in ("&", "%"):
         traits |= {"@start", "@end"}
-    uses = [
-        Use(form, rest, kind, tags, synonyms, compiled(needs), compiled(bars), place)
-        for form, rest, kind, tags, synonyms, needs, bars, place in entry.get("senses", ())
-    ]
     return Word(
         usual,
         entry.get("parts", ""),
@@ -103,10 +99,21 @@ def look_up(word: str) -> Word:
         entry.get("is_common", False),
         lemmas,
         frozenset(traits),
-        uses,
+        entry.get("senses", ""),
         entry.get("frozen", {}),
         entry.get("compounds", {}),
         entry.get("hyphenated", ()),
         frozenset(entry.get("synonyms", ())),
         frozenset(entry.get("never", ())),
     )
+
+
+@functools.lru_cache(maxsize=50_000)
+def uses_of(word: str) -> list[Use]:
+    """Apart from the rest, since most words are looked up only as someone's synonym."""
+    return [
+        Use(form, rest, kind, tags, synonyms, compiled(needs), compiled(bars), place)
+        for form, rest, kind, tags, synonyms, needs, bars, place in open_table().get(
+            f"{word}\tsenses"
+        )
+    ]

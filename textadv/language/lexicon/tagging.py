@@ -106,7 +106,7 @@ class Tagger:
         if is_adjective and (is_graded or known.usual == "a"):
             return "a"
         if is_adjective and self.is_linked(position):
-            is_adjective = any(use.kind == "a" for use in known.uses)
+            is_adjective = "a" in known.kinds
             return "a" if is_adjective and self.words[position + 1] not in ("to", "into") else "v"
         # Drew mixed reactions: no subject stands before it.
         before = self.governor(position)
