@@ -1,5 +1,5 @@
-# make detection | naturalness [DATA=DIR]: the figures in docs/detection.md and docs/synonyms.md.
-.PHONY: detection naturalness
+# make detection | validity | judge [DATA=DIR]: the figures in docs/detection.md and docs/validity.md.
+.PHONY: detection validity judge
 STUDIES := $(RUNS)/studies
 DISTILBERT := distilbert/distilbert-base-uncased-finetuned-sst-2-english
 
@@ -11,29 +11,25 @@ MODEL_sst2 := $(DISTILBERT)
 FILE_imdb := $(call test_of,imdb)
 FILE_ag_news := $(call test_of,ag_news)
 FILE_sst2 := $(DATA)/sst2/dev.tsv
-STUDY_ROWS_imdb := 2000
-STUDY_ROWS_ag_news := 2000
-STUDY_ROWS_sst2 := 120
-CLEAN_ROWS_imdb := 3000
-CLEAN_ROWS_ag_news := 3000
-CLEAN_ROWS_sst2 := 100
-EDITS_sst2 := 50
+STUDY_ROWS_imdb := 600
+STUDY_ROWS_ag_news := 1500
+CLEAN_ROWS_imdb := 1500
+CLEAN_ROWS_ag_news := 2000
 
 ATTACK_geometry := --synonyms wordnet
 ATTACK_pwws := --synonyms wordnet --method pwws
 ATTACK_steepest := --synonyms wordnet --method steepest
 ATTACK_confident := $(ATTACK_steepest) --min-confidence 0.95
 ATTACK_natural := --method steepest
-ATTACK_fluent := --method steepest --fluency distilbert/distilbert-base-uncased
-ATTACK_evade = $(ATTACK_steepest) --limit 100 --evade $(STUDIES)/$1-combined.detector
+ATTACK_evade = $(ATTACK_steepest) --limit 40 --evade $(STUDIES)/$1-combined.detector
 
 model_of = $(MODEL_$(call data_of,$1))
 # A hub id is no file to wait for.
 trained = $(filter $(RUNS)/%,$(call model_of,$1)/textadv.json)
 
-DETECTORS := confidence fgws combined
+DETECTORS := confidence fgws occlusion combined
 DETECTIONS := $(foreach d,imdb ag_news,$(foreach a,geometry pwws steepest confident natural,\
-    $(DETECTORS:%=$d-$a-%)) $d-evade-combined) sst2-steepest-confidence sst2-steepest-combined
+    $(DETECTORS:%=$d-$a-%)) $d-evade-combined)
 
 detection: $(STUDIES)/detection.md
 
@@ -61,10 +57,19 @@ $(STUDIES)/%.detect.jsonl: $(STUDIES)/$$(call data_of,$$*)-$$(call word_at,2,$$*
     $(STUDIES)/$$(call data_of,$$*)-$$(call word_at,3,$$*).detector
 	$(TEXTADV) detect -m $(call model_of,$*) $< --detector $(word 2,$^) -o $@ $(resume)
 
-SWAPS := imdb-natural imdb-steepest sst2-natural sst2-fluent sst2-steepest
+VALIDITY_ROWS_sst2 := 480
+VALIDITY_ROWS_imdb := 1000
+VALIDITY_ROWS_ag_news := 3000
 
-naturalness: $(SWAPS:%=$(STUDIES)/%.attack.jsonl)
-	$(TEXTADV) report $^ --by tags.data --by tags.attack --format markdown
-	.venv/bin/python -m pip install -q harper-py
-	.venv/bin/python bin/naturalness/grammar.py $^
-	.venv/bin/python bin/naturalness/judging.py sheet $(STUDIES)/judging $^
+$(RUNS)/validity/%-natural.jsonl: $$(call trained,$$*)
+	$(TEXTADV) attack -m $(MODEL_$*) $(FILE_$*) --method steepest --limit $(VALIDITY_ROWS_$*) \
+	  --tag data=$* -o $@ $(resume)
+
+# The attacks, as the judge rates them; a blind sheet of their examples; and the stored labels' table.
+validity: $(foreach d,sst2 imdb ag_news,$(RUNS)/validity/$d-natural.jsonl)
+	$(TEXTADV) report $^ --by tags.data --format markdown
+	.venv/bin/python bin/validity/sheets.py examples $(RUNS)/validity/sheet 150 $^
+	.venv/bin/python bin/validity/table.py $(FILE_sst2) $(FILE_imdb) $(FILE_ag_news)
+
+judge: $(INSTALLED)
+	.venv/bin/python bin/validity/fit.py $(DATA)

@@ -255,3 +255,10 @@ def test_attack_drops_stale_results_and_moves_a_users_column():
     assert "input_attack" in predicted.stderr
     (row,) = parse(command("attack", "-m", KEYWORDS, stdin=predicted.stdout).stdout)
     assert list(row) == ["id", "text", "label", "input_attack", "attack"]
+
+
+def test_a_repeated_flag_is_noted_and_the_last_counts():
+    call = ["attack", "-m", KEYWORDS, "--synonyms", "wordnet", "--text", "good", "--text", "dull"]
+    done = command(*call, "--method", "geometry", "--method=pwws")
+    assert done.stderr == "textadv: --method is given more than once; only the last counts\n"
+    assert {row["attack"]["method"] for row in parse(done.stdout)} == {"pwws"}

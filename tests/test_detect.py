@@ -13,6 +13,7 @@ from tiny_models import calls_of
 import textadv
 from textadv.detectors.detector import Calibration, Detector
 from textadv.errors import UsageError
+from textadv.training import calibration
 from textadv.training.calibration import threshold_for
 
 
@@ -123,3 +124,16 @@ def test_wrong_calls_name_their_fix(saved, tmp_path):
     )
     with pytest.raises(UsageError, match="damaged"):
         Calibration.load(cut)
+
+
+def test_combined_sets_its_threshold_on_scores_that_it_was_not_fitted_on():
+    """With features that are pure noise, weights learn only their own rows."""
+    generator = np.random.default_rng(0)
+    clean, adversarial, fresh = (generator.normal(size=(n, 40)) for n in (100, 100, 4000))
+    attacks = [calibration._Attack(row, None, row % 4 == 0) for row in range(100)]
+    start = Calibration("combined", "model", 0.1)
+    fitted, scores = calibration._cross_fitted(start, clean, adversarial, attacks)
+    assert (fitted.combined(fresh) > threshold_for(scores.tolist(), 0.1)).mean() < 0.13
+    assert (
+        fitted.combined(fresh) > threshold_for(fitted.combined(clean).tolist(), 0.1)
+    ).mean() > 0.13

@@ -10,9 +10,10 @@ import textadv
 from textadv.detectors.frequencies import read_table
 from textadv.execution.prediction import Predictor
 
-pytestmark = pytest.mark.parametrize(
-    "stored", sorted(FIXTURES.glob("v[0-9]*")), ids=lambda p: p.name
-)
+
+@pytest.fixture
+def stored():
+    return FIXTURES / "v1"
 
 
 @pytest.mark.parametrize("model", ["cnn", "lstm", "transformer"])
@@ -24,11 +25,12 @@ def test_a_model_predicts_as_it_did(stored, model):
         assert now["original"]["probs"] == pytest.approx(then["original"]["probs"], abs=1e-4)
 
 
-@pytest.mark.parametrize("method", ["combined", "fgws"])
-def test_a_detector_scores_as_it_did(stored, method):
-    rows = rows_of(stored / f"{method}.rows.jsonl")
-    again = textadv.detect(rows, stored / "cnn", detector=stored / f"{method}.detector")
+@pytest.mark.parametrize("name", ["v1/combined", "v1/fgws", "v2/combined"])
+def test_a_detector_scores_as_it_did(stored, name):
+    rows = rows_of(FIXTURES / f"{name}.rows.jsonl")
+    again = textadv.detect(rows, stored / "cnn", detector=FIXTURES / f"{name}.detector")
     for row, new in zip(rows, again, strict=True):
+        assert new["detect"]["signature"] == row["detect"]["signature"]
         for side in row["detect"].keys() & {"original", "adversarial"}:
             then, now = row["detect"][side], new["detect"][side]
             assert now["score"] == pytest.approx(then["score"], abs=1e-2)
@@ -56,3 +58,9 @@ def test_a_survey_key_scores_a_synthetic_sheet(stored, tmp_path):
     (sheet := tmp_path / "synthetic.csv").write_text("\n".join(["item,answer", *answers]))
     (scores,) = parse(command("survey", "score", stored / "survey", sheet).stdout)
     assert scores["original"]["accuracy"] == scores["adversarial"]["accuracy"] == 1
+
+
+def test_judged_rows_give_their_figures():
+    rows = rows_of(FIXTURES / "v2/combined.rows.jsonl")
+    validities = [row["judge"]["validity"] for row in rows if "judge" in row]
+    assert textadv.stats(rows)["mean_validity"] == pytest.approx(sum(validities) / len(validities))

@@ -17,9 +17,10 @@ from textadv.options import DETECT_METHODS
 from textadv.resources.files import atomic_file, read_versioned
 from textadv.signature import fingerprint, signature
 from textadv.streams.records import Row, six_decimals, texts_to_judge, to_json
+from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
-_KIND, _VERSION = "textadv detector", 1
+_KIND, _VERSION = "textadv detector", 2
 _FIX = "make one with `textadv detect --calibrate CLEAN_FILE --save FILE`"
 
 
@@ -34,10 +35,20 @@ class Calibration:
     deltas: tuple[float, ...] = ()  # The first is the one whose swaps are reported.
     weights: tuple[float, ...] = ()  # Of `Signals.features`, with the intercept last.
     counts: dict[str, int] = dataclasses.field(default_factory=dict, repr=False)
+    # A second regression, on the margin alone, for attacks that use no rare words.
+    margin_weights: tuple[float, ...] = ()
+
+    def combined(self, features: Floats) -> Floats:
+        """The log-odds of either kind of attack, for one text's features or for many."""
+        odds: Floats = features @ self.weights[:-1] + self.weights[-1]
+        if self.margin_weights:
+            slope, intercept = self.margin_weights
+            odds = np.logaddexp(odds, slope * features[..., 0] + intercept)
+        return odds
 
     def score(self, signals: Signals) -> float:
         if self.method == "combined":
-            score = float(signals.features(self.deltas) @ self.weights[:-1]) + self.weights[-1]
+            score = float(self.combined(signals.features(self.deltas)))
         elif self.method == "fgws":
             score = signals.fgws(self.deltas[0])
         else:
@@ -51,7 +62,10 @@ class Calibration:
             by_count[str(self.counts[word])].append(word)
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         fields["counts"] = {count: " ".join(words) for count, words in by_count.items()}
-        return to_json({"kind": _KIND, "version": _VERSION, **fields}) + b"\n"
+        if not self.margin_weights:  # Its name, a digest of this, then stays what it was.
+            del fields["margin_weights"]
+        version = _VERSION if self.margin_weights else 1
+        return to_json({"kind": _KIND, "version": version, **fields}) + b"\n"
 
     def save(self, path: str) -> None:
         try:
@@ -72,12 +86,15 @@ class Calibration:
                 deltas=tuple(map(float, saved["deltas"])),
                 weights=tuple(map(float, saved["weights"])),
                 counts={w: int(n) for n, words in saved["counts"].items() for w in words.split()},
+                margin_weights=tuple(map(float, saved.get("margin_weights", ()))),
             )
             size = feature_count(len(loaded.deltas)) + 1 if loaded.method == "combined" else 0
             if (
                 loaded.method not in DETECT_METHODS
                 or len(loaded.weights) != size
                 or (loaded.method == "fgws" and not loaded.deltas)
+                or len(loaded.margin_weights) not in (0, 2)
+                or not np.isfinite(loaded.margin_weights).all()
                 or not 0 < loaded.fpr < 1
                 or not np.isfinite([loaded.threshold, *loaded.deltas, *loaded.weights]).all()
             ):

@@ -16,7 +16,6 @@ from textadv.detectors.frequencies import read_table
 from textadv.detectors.signals import Signals
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
-from textadv.language.pool import Mask
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
 from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
@@ -33,9 +32,10 @@ _TUNING_ATTACKS = [
         for confidence in (None, 0.85, 0.99)
         for method in ("geometry", "pwws")
     ),
-    *_NATURAL_ATTACKS * 2,
+    *_NATURAL_ATTACKS,
 ]
-_NATURAL_SHARE = 0.5  # Of the attacks' weight in the regression.
+# In log-odds. Rare words give an attack away easily, so natural ones get more false positives.
+_NATURAL_LEAD = 1.0
 _FOLDS = 5
 _FPR = 0.1
 _TUNING_ROWS_CHEAP, _TUNING_ROWS_DEAR = 2000, 240
@@ -139,9 +139,9 @@ def _calibrate(
                 np.array([signals.features(result.deltas) for signals in read(texts, "tuning")])
                 for texts in (documents, attacked)
             )
-            weights, held_out = _cross_fitted(clean, adversarial, attacks)
+            result, held_out = _cross_fitted(result, clean, adversarial, attacks)
             threshold = threshold_for(list(map(six_decimals, held_out)), fpr)
-            return dataclasses.replace(result, weights=weights, threshold=threshold)
+            return dataclasses.replace(result, threshold=threshold)
     scores = [result.score(signals) for signals in read(documents, "calibrating")]
     return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
 
@@ -180,35 +180,42 @@ def _best_column(clean: Floats, adversarial: Floats, fpr: float) -> int:
 
 
 def _cross_fitted(
-    clean: Floats, adversarial: Floats, attacks: Sequence[_Attack]
-) -> tuple[tuple[float, ...], Floats]:
+    start: Calibration, clean: Floats, adversarial: Floats, attacks: Sequence[_Attack]
+) -> tuple[Calibration, Floats]:
     """The folds' mean weights, and each clean row's score by weights that never saw it.
 
     A row scores too low by weights fitted on it, and a threshold from that would flag too many.
     """
     rows = np.array([attack.row for attack in attacks])
     is_natural = np.array([attack.is_natural for attack in attacks])
+    kinds = [~is_natural, is_natural]
+    # Too few of one kind teach nothing; all attacks then stand in for it.
+    listed, natural = (k if k.sum() >= _FEWEST_ATTACKS else np.ones_like(k) for k in kinds)
     folds = np.arange(len(clean)) % _FOLDS
-    folds[rows] = np.arange(len(rows)) % _FOLDS  # So that each fold has attacks.
+    folds[rows[np.argsort(is_natural, kind="stable")]] = np.arange(len(rows)) % _FOLDS
     fitted, scores = [], np.empty(len(clean))
     for fold in range(_FOLDS):
-        kept = folds[rows] != fold
-        fitted.append(_regression(clean[folds != fold], adversarial[kept], is_natural[kept]))
-        scores[folds == fold] = clean[folds == fold] @ fitted[-1][:-1] + fitted[-1][-1]
-    return tuple(map(six_decimals, np.mean(fitted, 0))), scores
+        seen, kept = clean[folds != fold], folds[rows] != fold
+        weights = _regression(seen, adversarial[kept & listed])
+        weights[-1] -= _NATURAL_LEAD
+        fitted.append(np.append(weights, _regression(seen[:, :1], adversarial[kept & natural, :1])))
+        scores[folds == fold] = _with_weights(start, fitted[-1]).combined(clean[folds == fold])
+    return _with_weights(start, np.mean(fitted, 0)), scores
 
 
-def _regression(clean: Floats, adversarial: Floats, is_natural: Mask) -> Floats:
-    """Weights, with the intercept last. Clean rows and attacks count equally."""
+def _with_weights(start: Calibration, both: Floats) -> Calibration:
+    weights = tuple(map(six_decimals, both))
+    return dataclasses.replace(start, weights=weights[:-2], margin_weights=weights[-2:])
+
+
+def _regression(clean: Floats, adversarial: Floats) -> Floats:
+    """Weights, with the intercept last."""
     from sklearn.linear_model import LogisticRegression
 
     features = np.vstack([clean, adversarial])
     mean, spread = features.mean(0), features.std(0) + 1e-6
-    kinds = np.bincount(is_natural, minlength=2).clip(min=_FEWEST_ATTACKS)
-    shares = (np.array([1 - _NATURAL_SHARE, _NATURAL_SHARE]) / kinds)[is_natural.astype(int)]
-    importance = np.append(np.full(len(clean), 1 / len(clean)), shares / shares.sum())
     is_adversarial = np.arange(len(features)) >= len(clean)
-    fitted = LogisticRegression(max_iter=2000)
-    fitted.fit((features - mean) / spread, is_adversarial, importance * len(features) / 2)
+    fitted = LogisticRegression(class_weight="balanced", max_iter=2000)
+    fitted.fit((features - mean) / spread, is_adversarial)
     weights = fitted.coef_[0] / spread
     return np.append(weights, fitted.intercept_[0] - weights @ mean)
