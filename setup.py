@@ -9,7 +9,7 @@ VERSION = re.findall(r'VERSION = "(.+)"', (HERE / "textadv/version.py").read_tex
 setup(
     name="textadv",
     version=VERSION,
-    description="Find the few word swaps that flip a text classifier, detect them, resist them",
+    description="Find the small edits that flip a text classifier, detect them, resist them",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
@@ -19,6 +19,7 @@ setup(
     entry_points={"console_scripts": ["textadv = textadv.cli.main:main"]},
     install_requires=[
         "filelock>=4.7",
+        "huggingface-hub>=1",
         "jinja2>=3.1",
         "lemminflect>=0.2.3",
         "matplotlib>=3.8",
@@ -34,6 +35,7 @@ setup(
         "scikit-learn>=1.5",
         "scipy>=1.13",
         "textblob>=0.18",
+        "tokenizers>=0.22",
         "torch>=2.6,<3",
         "transformers>=5,<6",
         "typer>=0.16",
