@@ -109,11 +109,15 @@ def look_up(word: str) -> Word:
 
 
 @functools.lru_cache(maxsize=50_000)
-def uses_of(word: str) -> list[Use]:
-    """Apart from the rest, since most words are looked up only as someone's synonym."""
-    return [
-        Use(form, rest, kind, tags, synonyms, compiled(needs), compiled(bars), place)
-        for form, rest, kind, tags, synonyms, needs, bars, place in open_table().get(
-            f"{word}\tsenses"
-        )
-    ]
+def _uses(word: str) -> dict[str, list[Use]]:
+    """By the next word, for the heads of several. Most words are never asked for their senses."""
+    senses = open_table().get(f"{word}\tsenses")
+    uses = [Use._make([*entry[:5], *map(compiled, entry[5:7]), entry[7]]) for entry in senses]
+    seconds = {"", *(use.rest[0] for use in uses if use.rest)}
+    return {second: [use for use in uses if use.rest[:1] in ([], [second])] for second in seconds}
+
+
+def uses_before(word: str, after: str) -> list[Use]:
+    """The senses that could start with these two words."""
+    uses = _uses(word)
+    return uses.get(after, uses[""])
