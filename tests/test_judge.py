@@ -33,7 +33,7 @@ def natural(cnn):
             "This movie will raise the bar.",
             "This film will lift the saloon.",
         ),
-        ("A warm, funny story.", "A warm, amusing story.", "A tepid, funny story."),
+        ("A warm, funny film.", "A warm, amusing film.", "A tepid, funny film."),
         (
             "It was a dull evening.",
             "It was an uninteresting evening.",
