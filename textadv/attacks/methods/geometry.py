@@ -4,16 +4,19 @@ import numpy as np
 
 from textadv.attacks.methods.deepfool import deepfool, distances
 from textadv.attacks.search import Search, first_best
-from textadv.language.pool import Indices
+from textadv.language.pool import NO_INDICES, Indices
 from textadv.victims.scores import Floats, log_odds
 
 _ROUNDING = 8  # In units of the last place of the text vector.
+_LEAST_SHARE = 0.01  # Of the margin.
 _FAIR_SHARE = 0.5  # An edit that uses up the validity that is left must go this far at least.
 
 
 def geometry(search: Search, rank_once: bool = False) -> None:
     positions = search.site_positions
     sites = np.flatnonzero(search.is_known(positions))
+    if search.moves_are_cheap:
+        sites = _worth_a_look(search, sites)
     saliency = direction = None
     while len(sites) and not search.is_met and search.may_edit():
         if saliency is None:
@@ -32,6 +35,17 @@ def geometry(search: Search, rank_once: bool = False) -> None:
         least = _ROUNDING * np.finfo(vector.dtype).eps * np.abs(vector).max()
         if search.commit_best(edits, _worth(search, edits, moves @ direction), least):
             saliency, direction = saliency if rank_once else None, None
+
+
+def _worth_a_look(search: Search, sites: Indices) -> Indices:
+    """Under a judge few sites have an edit worth its price, and one call for all shows which."""
+    if (
+        search.prices(NO_INDICES) is None
+        or not 0 < len(edits := search.candidates) < search.queries_left
+    ):
+        return sites
+    gains = search.margin - search.goal.nearest_margins(search.rough_moves(edits))
+    return np.intersect1d(sites, search.sites_of(edits[gains > _LEAST_SHARE * search.margin]))
 
 
 def _worth(search: Search, edits: Indices, projections: Floats) -> Floats:
