@@ -1,6 +1,5 @@
 """The `textadv` command: its subcommands and its exit codes."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable
@@ -78,8 +77,6 @@ def main() -> None:
     # Nor may torch's spin for long: the next command in a pipe needs those cores.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    # The lexicon's cache is a great many small objects, which each full collection would walk.
-    gc.set_threshold(50_000)
     try:
         app(prog_name="textadv")
     except TextadvError as error:
