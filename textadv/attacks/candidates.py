@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from textadv.checks.check import Check
-from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, Proposals
+from textadv.language.pool import NO_INDICES, Indices, Mask, Pool, Proposals, State
 from textadv.victims.scores import Floats
 
 _LEAST_COST = 1e-3
@@ -87,13 +87,19 @@ class Candidates:
                 return np.maximum(costs, _LEAST_COST) / max(check.allowance, _LEAST_COST)
         return None
 
+    def likeness(self, states: Sequence[State]) -> Floats:
+        found = (check.likeness(self.pool, states) for check in self._cheap)
+        return next((values for values in found if values is not None), np.zeros(len(states)))
+
     def is_allowed(self, id_: int) -> bool:
         return 0 <= id_ < len(self._is_allowed) and bool(self._is_allowed[id_])
 
     def are_allowed(self, ids: Indices) -> bool:
         if not len(ids):
             return True
-        return bool(0 <= ids.min() <= ids.max() < len(self.pool) and self._is_allowed[ids].all())
+        return bool(
+            0 <= ids.min() <= ids.max() < len(self._is_allowed) and self._is_allowed[ids].all()
+        )
 
     @property
     def are_none(self) -> bool:

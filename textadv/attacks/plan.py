@@ -2,32 +2,22 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
 
-from textadv.attacks.goals import ClassGoal, Goal
+from textadv.attacks.aim import METHODS, Aim, choose_method
 from textadv.attacks.methods.evasion import evade
-from textadv.attacks.methods.geometry import geometry
-from textadv.attacks.methods.pwws import pwws
-from textadv.attacks.methods.steepest import steepest
-from textadv.attacks.search import Search
 from textadv.checks.check import Check
 from textadv.checks.own import OwnCheck
 from textadv.checks.protected import Protected
 from textadv.edits.own import OwnEdits
 from textadv.edits.source import Source
 from textadv.edits.synonyms import load_synonyms
-from textadv.errors import RowError, UsageError
+from textadv.errors import UsageError
+from textadv.language.document import Document
 from textadv.notes import note
 from textadv.options import MIN_VALIDITY, AttackOptions, comma_list
 from textadv.resolver import resolve
+from textadv.streams.records import Row
 from textadv.victims.victim import Victim
-
-
-class Method(NamedTuple):
-    name: str
-    signed_name: str
-    run: Callable[[Search], None]
-    only_adds: bool = False  # It takes no edit back.
 
 
 def _masked(options: AttackOptions, victim: Victim) -> Source:
@@ -36,29 +26,10 @@ def _masked(options: AttackOptions, victim: Victim) -> Source:
     return MaskedWords(victim.device_name)
 
 
-_METHODS = {
-    "geometry": Method("geometry", "geometry", geometry, only_adds=True),
-    "steepest": Method("steepest", "steepest", steepest),
-    "pwws": Method("pwws", "pwws", pwws, only_adds=True),
-}
 _SOURCES: dict[str, Callable[[AttackOptions, Victim], Source]] = {
     "synonyms": lambda options, victim: load_synonyms(options.synonyms, victim.vocabulary),
     "masked": _masked,
 }
-
-
-def _method(options: AttackOptions) -> Method:
-    if options.rank_once:
-        return _METHODS["geometry"]._replace(run=functools.partial(geometry, rank_once=True))
-    if isinstance(options.method, str) and options.method in _METHODS:
-        return _METHODS[options.method]
-    plugin = resolve(options.method, "--method", _METHODS)
-
-    def run(search: Search) -> None:
-        with plugin.running():
-            plugin.function(search)
-
-    return Method(plugin.name, plugin.signed_name, run)
 
 
 def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
@@ -106,8 +77,8 @@ def _valid(options: AttackOptions) -> tuple[Check | None, float | None]:
 class Plan:
     def __init__(self, victim: Victim, options: AttackOptions) -> None:
         self._victim, self._options = victim, options
-        self.method = _method(options)
-        self.target = None if options.target is None else self._class_of(options.target)
+        self.method = choose_method(victim, options, METHODS)
+        self.aim = Aim(victim, options)
         own = [OwnCheck(resolve(spec, "--check", ())) for spec in options.check]
         sources = _sources(options, victim)
         self.sources = list(sources.values())
@@ -129,21 +100,13 @@ class Plan:
             "max_edits": options.max_edits,
             "max_rate": options.max_rate,
             "max_queries": options.max_queries,
-            "min_confidence": options.min_confidence,
-            "target": None if self.target is None else victim.classes[self.target],
+            **self.aim.settings,
             "protect": protected and protected.name,
             "evade": undetected and undetected.name,
         }
 
-    def goal(self, gold: int) -> Goal:
-        return ClassGoal(gold, len(self._victim.classes), self.target, self._options.min_confidence)
-
-    def _class_of(self, target: str) -> int:
-        try:
-            return self._victim.classes.index(target)
-        except (RowError, UsageError):
-            names = ", ".join(self._victim.classes.names)
-            raise UsageError(f"unknown --target {target!r}; use one of {names}") from None
+    def document(self, row: Row) -> Document:
+        return Document.of_row(row)
 
     def _fluent(self) -> Check | None:
         if self._options.fluency is None:

@@ -36,7 +36,7 @@ class Attacker:
     def __call__(self, row: Row) -> Row:
         victim, budget = self.victim, Budget(self._options)
         labelled = None if row.get("label") is None else victim.classes.index_of(row)
-        probe = victim.probe(Pool(Document.of_row(row)), budget)
+        probe = victim.probe(Pool(self._plan.document(row)), budget)
         budget.fit_to(probe.length)
         predicted = int(probe.current.logits.argmax())
         gold = predicted if labelled is None else labelled
@@ -53,7 +53,7 @@ class Attacker:
         }
         if predicted != gold:
             self._blindness.count_miss()
-        elif gold != self._plan.target:
+        elif gold != self._plan.aim.target:
             result |= self._attack(probe, gold, budget)
         result |= {
             "words": probe.length,
@@ -67,7 +67,7 @@ class Attacker:
     def _attack(self, probe: Probe, gold: int, budget: Budget) -> Row:
         plan = self._plan
         candidates = Candidates(probe.pool, plan.checks)
-        trail = Trail(probe, plan.goal(gold), plan.checks, budget, plan.method.only_adds)
+        trail = Trail(probe, plan.aim.goal(gold), plan.checks, budget, plan.method.only_adds)
         with contextlib.suppress(OutOfQueriesError):
             self._search(candidates, trail)
         with contextlib.suppress(OutOfQueriesError):

@@ -10,7 +10,8 @@ from textadv.attacks.candidates import Candidates
 from textadv.attacks.goals import Goal
 from textadv.attacks.trail import Trail
 from textadv.language.edit import Edit
-from textadv.language.pool import Indices, Mask, State, without
+from textadv.language.pool import Indices, Mask, Proposals, State, without
+from textadv.language.words import Span
 from textadv.victims.probe import Guide, GuideKind
 from textadv.victims.scores import Floats, LinearHead, Scores
 
@@ -188,6 +189,25 @@ class Search:
         blanked = [self._probe.blanks(words)] if len(words) else []
         logits = np.concatenate([*blanked, self._probe.current.logits])
         return logits[:-1] if rows is None else logits[rows]
+
+    def trials(self, spans: Sequence[Span], new: str) -> Floats:
+        """The logits with this text in each span in turn: a look at edits that no one proposed."""
+        self._trail.afford(len(spans))
+        return self._probe.rough_moves(self._pool.add(Proposals("", spans, [[new]] * len(spans))))
+
+    def likeness(self, ids: Indices) -> Floats:
+        """How near to the original the state would be after each edit, if a check measures it."""
+        return self._candidates.likeness(list(map(self.after, ids.tolist())))
+
+    def spans_of(self, ids: Indices) -> list[Span]:
+        return list(
+            zip(self._pool.starts[ids].tolist(), self._pool.ends[ids].tolist(), strict=True)
+        )
+
+    @property
+    def words(self) -> list[Span]:
+        """The original's tokens."""
+        return self._pool.document.spans.copy()
 
     def guesses(self, ids: Indices, rival: int) -> Floats:
         """Higher for a move that the guide expects to make more progress toward the rival."""

@@ -1,6 +1,7 @@
 """A check may veto at three points of a search. It overrides those that concern it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Check:
     def accepts(self, pool: Pool, state: State) -> bool:
         """A whole example, when the search is about to move there."""
         return True
+
+    def likeness(self, pool: Pool, states: Sequence[State]) -> Floats | None:
+        """How near each example is to the original, if it measures that."""
+        return None
 
     def suspicion(self, document: Document, meter: Meter) -> float:
         """A flip, which counts only at 0 or below. Its queries are the search's."""

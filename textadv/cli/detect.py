@@ -15,7 +15,7 @@ def detect(
     from textadv.cli import filtering
     from textadv.cli.inputs import is_waiting_for_terminal, read_input
     from textadv.streams.reader import input_paths
-    from textadv.streams.writer import claim_output, refuse_overwriting
+    from textadv.streams.writer import refuse_overwriting
     from textadv.tasks import detect_task
     from textadv.victims.loader import load_victim
 
@@ -34,7 +34,6 @@ def detect(
     rows = filtering.announce_default(rows, model)
     victim = functools.cache(lambda: load_victim(model))
     clean = functools.partial(read_input, source.of_other_file(str(options.calibrate)))
-    with claim_output(output.output):  # Now, and not after a long calibration.
-        with filtering.rows_alone():
-            task = detect_task(model, options, clean, victim, source.seed)
-        filtering.run_filter(task, rows, output, workers, victim() if options.calibrate else None)
+    with filtering.rows_alone():
+        task = detect_task(model, options, clean, victim, source.seed)
+    filtering.run_filter(task, rows, output, workers, victim() if options.calibrate else None)

@@ -22,7 +22,7 @@ from textadv.options import (
 )
 from textadv.resolver import prints_aside
 from textadv.signature import settings_of
-from textadv.streams.outputs import claim_output, refuse_other_format
+from textadv.streams.outputs import refuse_other_format
 from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
@@ -97,7 +97,7 @@ def run_filter(
         model = dataclasses.replace(task.model, model=anchored(task.model.spec))
         task = dataclasses.replace(task, model=model)
     shows_rows = _shows_rows(output)
-    with claim_output(output.output), rows_alone(), pools.start(task, workers, victim) as running:
+    with rows_alone(), pools.start(task, workers, victim) as running:
         if is_default:
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)

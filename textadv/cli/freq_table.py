@@ -9,7 +9,7 @@ def freq_table(source: InputOptions, output: OutputOptions) -> None:
     from textadv.detectors.frequencies import add_counts, is_count_row, table_rows
     from textadv.notes import note, progress
     from textadv.streams.fields import Fields
-    from textadv.streams.outputs import claim_output, refuse_other_format, refuse_overwriting
+    from textadv.streams.outputs import refuse_other_format, refuse_overwriting
     from textadv.streams.reader import input_paths
     from textadv.streams.writer import ErrorTally, write_rows
 
@@ -21,8 +21,7 @@ def freq_table(source: InputOptions, output: OutputOptions) -> None:
         note("no effect of --label-map here: words are counted over all classes")
     counts: Counter[str] = Counter()
     tally = ErrorTally(output.max_errors)
-    with claim_output(output.output):
-        for row in add_counts(progress(rows, "counting"), counts):
-            tally.see(row)
-        write_rows(map(Fields(source).tagged, table_rows(counts)), output.output)
+    for row in add_counts(progress(rows, "counting"), counts):
+        tally.see(row)
+    write_rows(map(Fields(source).tagged, table_rows(counts)), output.output)
     tally.check()

@@ -27,7 +27,7 @@ def stats(
     from textadv.cli.inputs import note_idle_seed, read_results
     from textadv.evaluation.stats import evaluate
     from textadv.streams.fields import Fields
-    from textadv.streams.outputs import claim_output, refuse_other_format, refuse_overwriting
+    from textadv.streams.outputs import refuse_other_format, refuse_overwriting
     from textadv.streams.reader import input_paths
     from textadv.streams.writer import ErrorTally, write_rows
 
@@ -37,9 +37,8 @@ def stats(
     refuse_other_format(output.output)
     note_idle_seed(source)
     tally = ErrorTally(output.max_errors)
-    with claim_output(output.output):
-        result = evaluate(rows, by or (), require or (), earlier, tally)
-        write_rows(map(Fields(source).tagged, result.groups), output.output)
+    result = evaluate(rows, by or (), require or (), earlier, tally)
+    write_rows(map(Fields(source).tagged, result.groups), output.output)
     result.check()
     tally.check()
 

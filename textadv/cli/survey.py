@@ -16,7 +16,7 @@ def export(source: InputOptions, output: OutputOptions) -> None:
     from textadv.cli.inputs import read_results
     from textadv.evaluation import survey
     from textadv.evaluation.report.runs import Runs
-    from textadv.streams.outputs import claim_output, output_folder
+    from textadv.streams.outputs import output_folder
     from textadv.streams.writer import ErrorTally
 
     if output.output is None:
@@ -32,8 +32,7 @@ def export(source: InputOptions, output: OutputOptions) -> None:
     tally = ErrorTally(output.max_errors)
     checked = tally.watch(row for row, _ in Runs([], source.seed).gather(rows))
     size = _SAMPLE if source.sample is None else source.sample
-    with claim_output(output.output):
-        survey.export(checked, folder, size, source.seed)
+    survey.export(checked, folder, size, source.seed)
     tally.check()
 
 

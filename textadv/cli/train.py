@@ -16,7 +16,7 @@ def train(
     """Train a victim into the folder -o DIR, and write one row an epoch."""
     from textadv.cli.inputs import read_input
     from textadv.streams.fields import Fields
-    from textadv.streams.outputs import claim_output, output_folder
+    from textadv.streams.outputs import output_folder
     from textadv.streams.records import Row
     from textadv.streams.writer import ErrorTally, write_rows
 
@@ -50,10 +50,9 @@ def train(
         checked = tally.watch(usable(rows, trainer.known_classes))
         return [row for row in checked if "error" not in row]
 
-    with claim_output(folder):
-        log = trainer.train(labelled(rows), None if valid is None else labelled(valid))
-        with rows_alone():
-            write_rows(map(Fields(source).tagged, log), None)
+    log = trainer.train(labelled(rows), None if valid is None else labelled(valid))
+    with rows_alone():
+        write_rows(map(Fields(source).tagged, log), None)
     tally.check()
 
 

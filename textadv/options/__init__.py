@@ -1,0 +1,25 @@
+"""The option groups. A field is a flag of the same name, and a keyword of the library."""
+
+from textadv.options.attack import MIN_VALIDITY, AttackOptions
+from textadv.options.detect import DETECT_METHODS, DetectOptions
+from textadv.options.model import DEFAULT_MODEL, ModelOptions, WorkerOptions
+from textadv.options.rows import InputOptions, JudgeInputOptions, OutputOptions
+from textadv.options.train import TrainOptions
+from textadv.options.values import PluginSpec, anchored, comma_list
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "DETECT_METHODS",
+    "MIN_VALIDITY",
+    "AttackOptions",
+    "DetectOptions",
+    "InputOptions",
+    "JudgeInputOptions",
+    "ModelOptions",
+    "OutputOptions",
+    "PluginSpec",
+    "TrainOptions",
+    "WorkerOptions",
+    "anchored",
+    "comma_list",
+]
