@@ -1,4 +1,4 @@
-"""peer.py MODEL ROWS OUTPUT: TextAttack's PWWS, given the fastest plain model call we know."""
+"""peer.py MODEL ROWS OUTPUT [RECIPE NEIGHBOURS]: TextAttack, on the fastest plain model call."""
 
 import os
 import sys
@@ -49,9 +49,13 @@ def model_call(spec: str) -> tuple[Any, Any, list[str]]:
     return model, lambda texts: logits(texts).numpy(), list(model.config.id2label.values())
 
 
-def main(spec: str, rows: str, output: str, started: float) -> None:
+def main(
+    started: float, spec: str, rows: str, output: str, name: str = "pwws", neighbours: str = ""
+) -> None:
+    import peer_recipes
     import textattack
 
+    textattack.shared.utils.set_seed(0)
     model, logits, names = model_call(spec)
 
     class Wrapper(textattack.models.wrappers.ModelWrapper):
@@ -60,7 +64,7 @@ def main(spec: str, rows: str, output: str, started: float) -> None:
 
     wrapper = Wrapper()
     wrapper.model = model
-    pwws = textattack.attack_recipes.PWWSRen2019.build(wrapper)
+    recipe = peer_recipes.build(name, wrapper, neighbours)
     statuses = {"Successful": "success", "Failed": "failed", "Skipped": "skipped"}
 
     def attack(row: Row) -> Row:
@@ -68,7 +72,7 @@ def main(spec: str, rows: str, output: str, started: float) -> None:
             gold = int(logits([row["text"]]).argmax())
         else:
             gold = [name.lower() for name in names].index(row["label"])
-        result = pwws.attack(row["text"], gold)
+        result = recipe.attack(row["text"], gold)
         changed = result.perturbed_result.attacked_text
         row["attack"] = {
             "status": statuses[type(result).__name__.removesuffix("AttackResult")],
@@ -85,4 +89,4 @@ if __name__ == "__main__":
     start = time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         offline_setup(Path(scratch))
-        main(*sys.argv[1:4], start)
+        main(start, *sys.argv[1:])

@@ -23,13 +23,14 @@ def measure(attack: Callable[[Row], Row], rows_file: str, output: str, started: 
     results = []
     with Path(rows_file).open(encoding="utf-8") as lines, Path(f"{output}.rows").open("w") as out:
         for line in lines:
-            start = time.perf_counter()
+            start, busy = time.perf_counter(), time.process_time()
             row = attack(json.loads(line))
             print(json.dumps(row), file=out, flush=True)
             attacked = row["attack"]
             results.append(
                 {
                     "seconds": time.perf_counter() - start,
+                    "cpu_seconds": time.process_time() - busy,
                     "status": attacked["status"],
                     "edits": len(attacked["edits"]),
                     "queries": attacked["queries"],
