@@ -1,9 +1,10 @@
-"""ours.py MODEL ROWS OUTPUT METHOD: textadv under the peer's conditions."""
+"""ours.py MODEL ROWS OUTPUT (METHOD | OPTIONS_AS_JSON): textadv under the peer's conditions."""
 
+import json
 import sys
 import time
 
-from stop_words import STOP_WORDS
+from protected import STOP_WORDS
 from timing import measure
 
 import textadv
@@ -12,12 +13,15 @@ from textadv.options import AttackOptions
 NO_LIMIT = 10_000  # The peer's recipe has none.
 
 
-def main(spec: str, rows: str, output: str, method: str) -> None:
+def main(spec: str, rows: str, output: str, attack: str) -> None:
     started = time.perf_counter()
     from textadv.attacks.runner import Attacker
 
     victim = textadv.load_model(spec, device="cpu")
-    options = AttackOptions(method, "wordnet", NO_LIMIT, protect=STOP_WORDS)
+    if attack.startswith("{"):
+        options = AttackOptions(**json.loads(attack))
+    else:
+        options = AttackOptions(attack, "wordnet", NO_LIMIT, protect=STOP_WORDS)
     measure(Attacker(victim, options), rows, output, started)
 
 

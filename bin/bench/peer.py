@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from stop_words import STOP_WORDS
+from protected import STOP_WORDS
 from timing import Row, measure
 
 from textadv.resources.download import cache_folder
@@ -18,6 +18,7 @@ def offline_setup(folder: Path) -> None:
     (folder / "post_install_check_3").touch()
     (folder / "corpora/stopwords").mkdir(parents=True)
     (folder / "corpora/stopwords/english").write_text("\n".join(STOP_WORDS))
+    os.environ["TEXTADV_CACHE"] = str(cache_folder())  # TextAttack moves the user's cache.
     os.environ["TA_CACHE_DIR"] = str(folder)
     os.environ["NLTK_DATA"] = os.pathsep.join([str(folder), str(cache_folder() / "nltk_data")])
     import nltk

@@ -11,6 +11,7 @@ from typing import Any
 import textattack
 import torch
 import transformers
+from protected import STOP_WORDS
 from textattack import transformations as edits
 from textattack.constraints.overlap import LevenshteinEditDistance, MaxWordsPerturbed
 from textattack.constraints.pre_transformation import RepeatModification, StopwordModification
@@ -64,6 +65,17 @@ class SamePart(textattack.constraints.Constraint):
         return keep_part_of_speech(words, position, [changed.words[position].lower()])[0]
 
 
+class NoStopWord(textattack.constraints.Constraint):
+    """BERT-Attack's paper offers none, and TextAttack's recipe leaves that rule out."""
+
+    def __init__(self) -> None:
+        super().__init__(compare_against_original=True)
+
+    def _check_constraint(self, changed: Any, original: Any) -> bool:
+        positions = changed.attack_attrs["newly_modified_indices"]
+        return all(changed.words[position] not in STOP_WORDS for position in positions)
+
+
 def _bugs(neighbours: str) -> Any:
     inside = {"random_one": True, "skip_first_char": True, "skip_last_char": True}
     return edits.CompositeTransformation(
@@ -94,7 +106,7 @@ def build(name: str, wrapper: Any, neighbours: str) -> Any:
         ),
         "bert-attack": lambda: (
             Masked("bert-attack", MASKED_MODEL, max_candidates=8),
-            [MaxWordsPerturbed(max_percent=0.4), MiniLM(0.2)],
+            [MaxWordsPerturbed(max_percent=0.4), NoStopWord(), MiniLM(0.2)],
             "unk",
         ),
     }[name]()

@@ -1,64 +1,47 @@
 """From the options to what a search is made of: a method, sources of edits, checks and a goal."""
 
 import functools
-from collections.abc import Callable
 
-from textadv.attacks.aim import METHODS, Aim, choose_method
+from textadv.attacks.aim import METHODS, Aim, Method, choose_method
+from textadv.attacks.methods.charmer import charmer
 from textadv.attacks.methods.evasion import evade
+from textadv.attacks.methods.ranked import by_blanking, by_deleting
 from textadv.checks.check import Check
 from textadv.checks.own import OwnCheck
 from textadv.checks.protected import Protected
-from textadv.edits.own import OwnEdits
-from textadv.edits.source import Source
-from textadv.edits.synonyms import load_synonyms
+from textadv.checks.words import SamePartOfSpeech, StopWords
+from textadv.edits.catalogue import Catalogue
 from textadv.errors import UsageError
 from textadv.language.document import Document
-from textadv.notes import note
-from textadv.options import MIN_VALIDITY, AttackOptions, comma_list
+from textadv.language.languages import language_of, looks_foreign
+from textadv.notes import note, note_once
+from textadv.options import MIN_VALIDITY, AttackOptions, PluginSpec, comma_list
 from textadv.resolver import resolve
 from textadv.streams.records import Row
 from textadv.victims.victim import Victim
 
-
-def _masked(options: AttackOptions, victim: Victim) -> Source:
-    from textadv.edits.masked import MaskedWords
-
-    return MaskedWords(victim.device_name)
+_CHECKS = {"stop-words": StopWords, "part-of-speech": SamePartOfSpeech}
+_ANY_LANGUAGE = "try --edits typos,lookalikes,spacing or masked"
 
 
-_SOURCES: dict[str, Callable[[AttackOptions, Victim], Source]] = {
-    "synonyms": lambda options, victim: load_synonyms(options.synonyms, victim.vocabulary),
-    "masked": _masked,
-}
+def _methods(options: AttackOptions) -> dict[str, Method]:
+    runs = {
+        "by-blanking": by_blanking,
+        "by-deleting": by_deleting,
+        "charmer": functools.partial(charmer, positions=options.max_candidates),
+    }
+    return METHODS | {name: Method(name, name, run, only_adds=True) for name, run in runs.items()}
 
 
-def _sources(options: AttackOptions, victim: Victim) -> dict[str, Source]:
-    """By what the signature calls each."""
-    sources: dict[str, Source] = {}
-    for spec in options.sources:
-        if isinstance(spec, str) and spec in _SOURCES:
-            source = _SOURCES[spec](options, victim)
-            sources[spec if spec == "synonyms" else source.name] = source
-        else:
-            own = OwnEdits(resolve(spec, "--edits", _SOURCES))
-            # Two lambdas of one file have one name.
-            sources[own.name + "'" * sum(name.startswith(own.name) for name in sources)] = own
-    return sources
-
-
-def _lexicon_version(options: AttackOptions) -> str | None:
-    if options.synonyms != "natural" or "synonyms" not in options.sources:
-        return None
-    from textadv.language.lexicon.table import version
-
-    return version()
-
-
-def _valid(options: AttackOptions) -> tuple[Check | None, float | None]:
-    """By default the judge weighs only what claims to keep the meaning, and only if all does."""
-    is_natural = options.synonyms == "natural" and set(options.sources) <= {"synonyms", "masked"}
+def _valid(options: AttackOptions, is_on_by_default: bool) -> tuple[Check | None, float | None]:
     is_default = options.min_validity is None
-    if not (least := is_natural * MIN_VALIDITY if is_default else options.min_validity):
+    if not (least := is_on_by_default * MIN_VALIDITY if is_default else options.min_validity):
+        return None, None
+    if not language_of(options.language).is_english:
+        if not is_default:
+            raise UsageError("--min-validity: the judge reads only English; use --min-similarity")
+        if "masked" in options.sources and not options.min_similarity:
+            note("no judge reads this language, so read the examples, or give --min-similarity")
         return None, None
     from textadv.checks.judge.encoder import Encoder
     from textadv.checks.judge.judge import Judge
@@ -75,28 +58,36 @@ def _valid(options: AttackOptions) -> tuple[Check | None, float | None]:
 
 
 class Plan:
-    def __init__(self, victim: Victim, options: AttackOptions) -> None:
+    def __init__(self, victim: Victim, options: AttackOptions, seed: int = 0) -> None:
         self._victim, self._options = victim, options
-        self.method = choose_method(victim, options, METHODS)
+        self._language = language = language_of(options.language)
+        self.method = choose_method(victim, options, _methods(options))
         self.aim = Aim(victim, options)
-        own = [OwnCheck(resolve(spec, "--check", ())) for spec in options.check]
-        sources = _sources(options, victim)
-        self.sources = list(sources.values())
+        named = list(map(self._check, options.check))
+        catalogue = Catalogue(options, victim, seed)
+        self.sources, self._english_only = catalogue.sources, catalogue.english_only
+        if "part-of-speech" in options.check:
+            self._english_only += ["part-of-speech"]
+        if self._english_only and not language.is_english:
+            note(f"{self._warning()}, and --language is {language.code}; {_ANY_LANGUAGE}")
         protected = Protected(words) if (words := comma_list(options.protect)) else None
-        fluent, undetected = self._fluent(), self._undetected()
-        valid, least = _valid(options)
-        self.checks = [check for check in (protected, valid, fluent, *own, undetected) if check]
+        fluent, similar, undetected = self._fluent(), self._similar(), self._undetected()
+        valid, least = _valid(options, catalogue.wants_the_judge)
+        checks = (protected, valid, fluent, *named, similar, undetected)
+        self.checks = [check for check in checks if check]
         # An option that came after the first release is left out at its default.
         self.settings: dict[str, object] = {
+            "recipe": options.recipe,
             "method": self.method.signed_name,
             "rank_once": options.rank_once,
-            "edits": None if list(sources) == ["synonyms"] else ",".join(sources),
-            "synonyms": sources["synonyms"].name if "synonyms" in sources else None,
-            "lexicon": _lexicon_version(options),
+            "language": None if language.is_english else language.code,
+            **catalogue.settings,
             "fluency": fluent and fluent.name,
             "min_validity": least,
             "judge": valid and valid.name,
-            "check": ",".join(check.name for check in own) or None,
+            "min_similarity": options.min_similarity or None,
+            "encoder": similar and similar.name,
+            "check": ",".join(check.name for check in named) or None,
             "max_edits": options.max_edits,
             "max_rate": options.max_rate,
             "max_queries": options.max_queries,
@@ -106,7 +97,29 @@ class Plan:
         }
 
     def document(self, row: Row) -> Document:
-        return Document.of_row(row)
+        document = Document.of_row(row)
+        if self._english_only and self._language.is_english and looks_foreign(document):
+            note_once(
+                f"some text is not English, and {self._warning()}, so a failure there means "
+                f"little; give --language CODE, and {_ANY_LANGUAGE}"
+            )
+        # A word model has learnt its own splitting.
+        return document if self._victim.vocabulary else self._language.split(document)
+
+    def _warning(self) -> str:
+        return f"only English is known to {' and '.join(self._english_only)}"
+
+    def _check(self, spec: PluginSpec) -> Check:
+        if isinstance(spec, str) and spec in _CHECKS:
+            return _CHECKS[spec](self._language)
+        return OwnCheck(resolve(spec, "--check", _CHECKS))
+
+    def _similar(self) -> Check | None:
+        if not (least := self._options.min_similarity):
+            return None
+        from textadv.checks.similar import Similar
+
+        return Similar(self._language, self._victim.device_name, least)
 
     def _fluent(self) -> Check | None:
         if self._options.fluency is None:

@@ -29,7 +29,7 @@ class Check:
         return True
 
     def likeness(self, pool: Pool, states: Sequence[State]) -> Floats | None:
-        """How near each example is to the original, if it measures that."""
+        """How near each example is to the original, if it measures that; -inf if too far."""
         return None
 
     def suspicion(self, document: Document, meter: Meter) -> float:

@@ -15,7 +15,6 @@ def attack(
 
     rows = read_input(source)
     filtering.protect_inputs(source, output, model, options.files)
-    has_masked_model = options.fluency is not None or "masked" in options.sources
-    filtering.note_idle_flags(model, has_masked_model)
+    filtering.note_idle_flags(model, options.runs_other_models)
     task = attack_task(model, options.anchored() if workers.cluster else options, source.seed)
     filtering.run_filter(task, filtering.announce_default(rows, model), output, workers)

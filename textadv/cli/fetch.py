@@ -6,12 +6,14 @@ from textadv.errors import UsageError
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="wordnet, glove, imdb or ag-news.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="wordnet, counter-fitted, glove, imdb or ag-news.")
+    ],
     output: Annotated[
         str | None, typer.Option("-o", "--output", metavar="DIR", help="By default, the cache.")
     ] = None,
 ) -> None:
-    """Download WordNet, GloVe or a data set, and print the paths."""
+    """Download WordNet, word vectors or a data set, and print the paths."""
     from textadv.resources.datasets import DATASETS, fetch_dataset
     from textadv.resources.wordnet_files import copy_wordnet, wordnet_folder
     from textadv.streams.outputs import output_folder

@@ -5,6 +5,7 @@ from typing import Any
 import typer
 
 from textadv.cli.model_help import MODEL_FLAGS, option
+from textadv.options.recipes import RECIPES
 
 FLAGS: dict[str, Any] = {
     "files": typer.Argument(metavar="[FILE]...", help="Inputs in order; none or - reads stdin."),
@@ -31,12 +32,27 @@ FLAGS: dict[str, Any] = {
     "resume": option(None, "Go on from where an interrupted run with -o stopped.", "--resume"),
     "max_errors": option("N", "Exit 0 with up to N error rows."),
     **MODEL_FLAGS,
-    "AttackOptions.method": option("NAME", "geometry, steepest, pwws or FILE.py:NAME."),
-    "edits": option("KIND,...", "synonyms, masked, or your own as FILE.py:NAME."),
-    "check": option("FILE.py:NAME", "Count only texts that this accepts; may be repeated."),
-    "synonyms": option("SOURCE", "natural, wordnet, or a JSONL file of your own."),
+    "AttackOptions.method": option(
+        "NAME", "geometry (default), steepest, a baseline's, or FILE.py:NAME."
+    ),
+    "recipe": option("NAME", f"A published attack: {', '.join(RECIPES)}."),
+    "edits": option(
+        "KIND,...",
+        "synonyms (default), typos, lookalikes, spacing, case, masked, inserts, names, "
+        "or FILE.py:NAME.",
+    ),
+    "language": option("CODE", "The text's language, such as de or zh."),
+    "check": option("NAME", "stop-words, part-of-speech or FILE.py:NAME; may be repeated."),
+    "synonyms": option("SOURCE", "natural (default), wordnet, counter-fitted, or a JSONL file."),
+    "max_candidates": option(
+        "N", "Take at most N words for one word from a list or a masked model."
+    ),
+    "min_similarity": option(
+        "P", "Count only texts whose embedding has this cosine with the original's."
+    ),
+    "measure": option("NAME,...", "Also give similarity, perplexity or both."),
     "min_validity": option("P", "Count only texts that the judge rates at least P; 0 is off."),
-    "max_edits": option("N", "Make at most N edits."),
+    "max_edits": option("N", "Make at most N edits; 50 by default."),
     "max_rate": option("F", "Edit at most this fraction of the words, rounded down."),
     "max_queries": option("N", "Score at most N texts a row."),
     "min_confidence": option("P", "Go on until the wrong class is this probable."),
@@ -47,7 +63,9 @@ FLAGS: dict[str, Any] = {
     "rank_once": option(None, "geometry: rank the words once, not at each edit.", "--rank-once"),
     "fluency": option("MASKED_LM", "Drop edits that this masked model finds out of place."),
     "evade": option("FILE", "Count only flips that this saved detector does not flag."),
-    "DetectOptions.method": option("NAME", "combined (default), fgws, occlusion or confidence."),
+    "DetectOptions.method": option(
+        "NAME", "combined (default), spelling, fgws, occlusion or confidence."
+    ),
     "freq": option("TABLE", "Word counts from freq-table."),
     "calibrate": option("CLEAN_FILE", "Set the threshold on this clean text."),
     "fpr": option("F", "Wanted false-positive rate; 0.1 by default."),

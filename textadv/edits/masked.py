@@ -1,50 +1,106 @@
 """`--edits masked`: the words that a masked language model would put in a word's place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from textadv.edits.characters.respelling import open_words
 from textadv.edits.masked_model import MaskedModel
 from textadv.language.document import Document
 from textadv.language.function_words import FUNCTION_WORDS
+from textadv.language.languages import HAN, Language
 from textadv.language.lexicon.reading import Reading, reading_of
 from textadv.language.lexicon.table import look_up
 from textadv.language.pool import Proposals
-from textadv.language.words import Span
+from textadv.language.words import Span, fold
 
 MODEL = "distilbert/distilbert-base-uncased"
+MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 _PROPOSALS = 16  # A word.
 _PASSAGE = 20  # Tokens.
+_ENDING = 2  # Letters. Words that differ only there are forms of one word.
 
 
-class MaskedWords:
-    def __init__(self, device_name: str) -> None:
-        self._model = MaskedModel(MODEL, device_name, "--edits masked")
-        self.name = f"masked@{self._model.name.partition('@')[2]}"
+class MaskedSource:
+    def __init__(self, kind: str, model: str, language: Language, device_name: str) -> None:
+        model = model if language.is_english else MULTILINGUAL_MODEL
+        self._model, self._language = MaskedModel(model, device_name, f"--edits {kind}"), language
+        self.name = f"{kind}@{self._model.name.partition('@')[2]}"
+
+    def _twice(self, document: Document, passage: range, positions: Sequence[int]) -> Any:
+        """The model sees the passage twice, and so the word that it is to replace (as BERT-LS)."""
+        spans = document.spans
+        start, end = spans[passage[0]][0], spans[passage[-1]][1]
+        twice = document.with_text(" ".join([document.text[start:end]] * 2))
+        shift = end + 1 - 2 * start
+        slots = [
+            ((spans[p][0] + shift, spans[p][1] + shift), masks_for(document.words[p]))
+            for p in positions
+        ]
+        return self._model.at_masks(twice, slots)
+
+
+def masks_for(word: str) -> int:
+    """Each Han character is a piece of its own."""
+    return len(word) if HAN.match(word) else 1
+
+
+def passages(tokens: int, size: int = _PASSAGE) -> Iterator[range]:
+    return (range(first, min(tokens, first + size)) for first in range(0, tokens, size))
+
+
+class MaskedWords(MaskedSource):
+    """For English, where the lexicon knows the names, the set phrases and the forms of a word."""
+
+    def __init__(self, language: Language, device_name: str, most: int | None) -> None:
+        super().__init__("masked", MODEL, language, device_name)
+        self._most = most or _PROPOSALS
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
         reading, read = reading_of(document), document.spans[length - 1][1] if length else 0
         tokens = sum(end <= read for _, end in reading.document.spans) * reading.is_english
         found: dict[Span, list[str]] = {}
-        for first in range(0, tokens, _PASSAGE):
-            found |= self._in_passage(reading, range(first, min(tokens, first + _PASSAGE)))
+        for passage in passages(tokens):
+            found |= self._in_passage(reading, passage)
         yield Proposals("masked", list(found), list(found.values()), takes_case=True, agrees=True)
 
     def _in_passage(self, reading: Reading, passage: range) -> dict[Span, list[str]]:
-        """The model sees the passage twice, and so the word that it is to replace (as BERT-LS)."""
-        document, spans = reading.document, reading.document.spans
+        document, found = reading.document, {}
         positions = [position for position in passage if _is_open(reading, position)]
-        if not positions:
-            return {}
-        start, end = spans[passage[0]][0], spans[passage[-1]][1]
-        twice, shift = Document(" ".join([document.text[start:end]] * 2)), end + 1 - 2 * start
-        slots = [((spans[p][0] + shift, spans[p][1] + shift), 1) for p in positions]
-        found = {}
-        for position, scores in zip(positions, self._model.at_masks(twice, slots), strict=True):
-            likeliest = scores[0].topk(3 * _PROPOSALS).indices.tolist() if len(scores) else []
-            words = self._model.tokeniser.original.convert_ids_to_tokens(likeliest)
+        for position, scores in zip(
+            positions, self._twice(document, passage, positions), strict=True
+        ):
             own = set(look_up(document.words[position]).lemmas)
-            others = (w for w in words if _is_content_word(w) and own.isdisjoint(look_up(w).lemmas))
-            found[spans[position]] = sorted(list(others)[:_PROPOSALS])
+            words = filter(_is_content_word, self._model.words(scores, 3 * self._most))
+            others = [word for word in words if own.isdisjoint(look_up(word).lemmas)]
+            found[document.spans[position]] = sorted(others[: self._most])
         return found
+
+
+class MaskedForeignWords(MaskedWords):
+    """For any other language, of which only the stop words and the word list are known."""
+
+    def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
+        found, stop_words = {}, self._language.stop_words
+        is_open = {p for p in open_words(document, length) if document.words[p] not in stop_words}
+        for passage in passages(length):
+            positions = sorted(is_open.intersection(passage))
+            for position, scores in zip(
+                positions, self._twice(document, passage, positions), strict=True
+            ):
+                old, words = document.written(position), self._model.words(scores, 8 * self._most)
+                others = [new for new in words if self._may_replace(old, new)]
+                found[document.spans[position]] = sorted(others[: self._most])
+        yield Proposals("masked", list(found), list(found.values()))
+
+    def _may_replace(self, old: str, new: str) -> bool:
+        language, shorter = self._language, min(len(old), len(new))
+        stem = shorter if HAN.match(old) else max(3, shorter - _ENDING)
+        return (
+            old[:stem].lower() != new[:stem].lower()
+            and old[0].isupper() == new[0].isupper()  # In German, a noun for a noun.
+            and fold(new) not in language.stop_words
+            and (language.is_word(new) or not language.frequencies)
+        )
 
 
 def _is_content_word(word: str) -> bool:

@@ -80,10 +80,12 @@ class ListedSynonyms:
         yield Proposals(KIND, list(found), list(found.values()), takes_case=True)
 
 
-def _read_lists(path: str) -> dict[str, list[str]]:
+def _read_lists(path: str, most: int | None) -> dict[str, list[str]]:
     if not Path(path).exists():
-        raise UsageError(f"--synonyms {path} is no file; give natural, wordnet or a JSONL file")
-    lists: dict[str, set[str]] = {}
+        raise UsageError(
+            f"--synonyms {path} is no file; give natural, wordnet, counter-fitted or a JSONL file"
+        )
+    lists: dict[str, dict[str, None]] = {}
     for line, row, _ in read_jsonl(path):
         word, synonyms = (row.get("word"), row.get("synonyms")) if isinstance(row, dict) else (0, 0)
         if not isinstance(synonyms, list) or not all(isinstance(w, str) for w in [word, *synonyms]):
@@ -93,14 +95,16 @@ def _read_lists(path: str) -> dict[str, list[str]]:
             )
         key = fold(str(word).strip())
         usable = filter(None, map(str.strip, synonyms))
-        lists.setdefault(key, set()).update(s for s in usable if fold(s) != key)
+        lists.setdefault(key, {}).update((s, None) for s in usable if fold(s) != key)
     if not any(lists.values()):
         raise UsageError(f"{path} lists no synonyms; fill it, or use --synonyms natural")
-    return {word: sorted(lists[word]) for word in sorted(lists)}
+    return {word: sorted(list(lists[word])[:most]) for word in sorted(lists)}
 
 
-def load_synonyms(source: str, vocabulary: Container[str] | None) -> Source:
-    """Only words in the victim's vocabulary are offered, where it has one."""
+def load_synonyms(
+    source: str, vocabulary: Container[str] | None, most: int | None = None
+) -> Source:
+    """Of a list, the first `most` count. A victim with a vocabulary gets only words in it."""
     if source == "natural":
         from textadv.edits.natural import NaturalSynonyms
 
@@ -108,4 +112,11 @@ def load_synonyms(source: str, vocabulary: Container[str] | None) -> Source:
     if source == "wordnet":
         wordnet_synonyms("")  # Fetch it now, and fail now.
         return WordNetSynonyms(vocabulary)
-    return ListedSynonyms(_read_lists(source), vocabulary)
+    if source == "counter-fitted" and not Path(source).is_file():
+        from textadv.resources.datasets import fetch_dataset
+
+        try:
+            source = str(fetch_dataset(source, None)[0])
+        except UsageError as error:
+            raise UsageError(f"{error}; or give your own lists with --synonyms FILE") from None
+    return ListedSynonyms(_read_lists(source, most), vocabulary)

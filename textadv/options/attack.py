@@ -1,10 +1,12 @@
 """What an attack may do, and what counts as its success."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from textadv.errors import UsageError
+from textadv.options.recipes import RECIPES
 from textadv.options.values import (
     PluginSpec,
     anchored,
@@ -12,16 +14,23 @@ from textadv.options.values import (
     comma_list,
     file_of,
     fraction,
+    one_of,
 )
 
 MIN_VALIDITY = 0.6
+NAMED_SYNONYMS = ("natural", "wordnet", "counter-fitted")
+MASKED_KINDS = ("masked", "bert-attack", "bae")
+_DEFAULTS = {"synonyms": "natural", "max_edits": 50, "edits": "synonyms"}
+_UNSET: Any = None  # Never so once the options are made.
 
 
 @dataclass(frozen=True)
 class AttackOptions:
-    method: PluginSpec | None = None  # Then it goes by the victim.
-    synonyms: str = "natural"
-    max_edits: int = 50
+    """What is not given comes from the recipe, and failing that from `_DEFAULTS`."""
+
+    method: PluginSpec | None = None  # If it stays so, it goes by the victim.
+    synonyms: str = _UNSET
+    max_edits: int = _UNSET
     max_rate: float | None = None
     max_queries: int | None = None
     min_confidence: float | None = None
@@ -30,27 +39,45 @@ class AttackOptions:
     rank_once: bool = False
     fluency: str | None = None
     evade: str | None = None
-    edits: PluginSpec | Sequence[PluginSpec] = "synonyms"
+    edits: PluginSpec | Sequence[PluginSpec] = _UNSET
     check: Sequence[PluginSpec] = ()
     min_validity: float | None = None
     flip: str | None = None
     guide: str | None = None
+    recipe: str | None = None
+    language: str = "en"
+    min_similarity: float | None = None
+    max_candidates: int | None = None
 
     def __post_init__(self) -> None:
+        one_of(self, "recipe", list(RECIPES))
+        self._fill_in(RECIPES[self.recipe] if self.recipe else {})
         at_least(self, 0, "max_edits")
-        at_least(self, 1, "max_queries")
+        at_least(self, 1, "max_queries", "max_candidates")
         fraction(self, "max_rate", up_to_one=True)
         fraction(self, "min_confidence")
-        if self.min_validity != 0:
-            fraction(self, "min_validity")
+        for name in ("min_validity", "min_similarity"):
+            if getattr(self, name) != 0:
+                fraction(self, name)
         if self.rank_once and self.method not in (None, "geometry"):
             raise UsageError("--rank-once belongs to --method geometry; drop one of them")
         if not self.sources:
-            raise UsageError("--edits is empty; give synonyms, masked or FILE.py:NAME")
+            raise UsageError("--edits is empty; give a kind such as typos, or FILE.py:NAME")
         if self.synonyms != "natural" and "synonyms" not in self.sources:
             raise UsageError(
                 "--synonyms needs synonyms among the --edits; add it, or drop the flag"
             )
+
+    def _fill_in(self, recipe: Mapping[str, Any]) -> None:
+        """A flag beside a recipe wins, but a check is added to the recipe's."""
+        filled = {**_DEFAULTS, **recipe}
+        if self.edits is not None and "synonyms" not in self.sources:
+            filled["synonyms"] = _DEFAULTS["synonyms"]
+        for name, value in filled.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+        if added := [name for name in recipe.get("check", ()) if name not in self.check]:
+            object.__setattr__(self, "check", [*added, *self.check])
 
     @property
     def sources(self) -> list[PluginSpec]:
@@ -58,6 +85,12 @@ class AttackOptions:
         given = [self.edits] if isinstance(self.edits, str) or callable(self.edits) else self.edits
         specs = (comma_list(spec) if isinstance(spec, str) else [spec] for spec in given)
         return list(dict.fromkeys(itertools.chain.from_iterable(specs)))
+
+    @property
+    def runs_other_models(self) -> bool:
+        """Besides the victim, and on its device."""
+        is_masked = any(spec in MASKED_KINDS for spec in self.sources)
+        return is_masked or self.fluency is not None or bool(self.min_similarity)
 
     @property
     def files(self) -> list[str]:
@@ -69,7 +102,7 @@ class AttackOptions:
         def plugin(spec: PluginSpec) -> PluginSpec:
             return anchored(spec) if isinstance(spec, str) and ".py:" in spec else spec
 
-        is_named = self.synonyms in ("natural", "wordnet")
+        is_named = self.synonyms in NAMED_SYNONYMS
         return replace(
             self,
             method=self.method and plugin(self.method),

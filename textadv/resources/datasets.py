@@ -8,7 +8,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _IMDB_REVIEW = re.compile(r"aclImdb/((train|test)/(pos|neg)/\w+)\.txt")
 _AG_CLASSES = {"1": "World", "2": "Sports", "3": "Business", "4": "Sci/Tech"}
 
 
-def _lines(rows: Iterable[dict[str, str]]) -> Iterator[bytes]:
+def _lines(rows: Iterable[Mapping[str, object]]) -> Iterator[bytes]:
     return (orjson.dumps(row) + b"\n" for row in rows)
 
 
@@ -55,10 +55,17 @@ def _glove(archive: Path, name: str) -> Iterator[bytes]:
         yield from file
 
 
+def _counter_fitted(archive: Path, name: str) -> Iterator[bytes]:
+    from textadv.resources.neighbours import nearest_neighbours
+
+    with zipfile.ZipFile(archive) as packed, packed.open("counter-fitted-vectors.txt") as file:
+        yield from _lines(nearest_neighbours(io.TextIOWrapper(file, encoding="utf-8")))
+
+
 class Dataset(NamedTuple):
     url: str
     download_name: str
-    sha256: str
+    sha256: str | None
     folder: str
     files: tuple[str, ...]
     convert: Callable[[Path, str], Iterator[bytes]]
@@ -91,6 +98,15 @@ DATASETS = {
         "ag_news",
         _SPLITS,
         _ag_news,
+    ),
+    "counter-fitted": Dataset(
+        "https://github.com/nmrksic/counter-fitting/raw/master/word_vectors"
+        "/counter-fitted-vectors.txt.zip",
+        "counter-fitted-vectors.txt.zip",
+        None,  # Its authors publish none.
+        "counter_fitted",
+        ("neighbours.jsonl.gz",),
+        _counter_fitted,
     ),
 }
 

@@ -1,6 +1,7 @@
 """A pool's edits as a word model reads them: a run of token ids in place of another."""
 
 import bisect
+import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ Ids = NDArray[np.int32]
 IRREGULAR = -1  # The count of an edit whose tokens depend on its neighbours.
 _UNSEEN = -2
 _MOST_WORDS = 8
+_BETWEEN_WORDS = re.compile("[ \u200b\xad]")
 
 
 class Splices:
@@ -82,7 +84,7 @@ class Splices:
             return words_of(text)  # No token reaches across a space.
         if not (document.editable[first] and document.editable[last]):
             return None
-        words = text.split(" ")
+        words = _BETWEEN_WORDS.split(text)
         if glued[first] or glued[last]:
             edges = words[0], words[-1], document.words[first], document.words[last]
             opens_markup = any(sign in document.text[max(0, start - 2) : start] for sign in "<&")
