@@ -83,6 +83,21 @@ def test_data_sets_become_rows_and_are_cached(mirror, fetch, tmp_path):
     assert unpacked(fetch("glove", "-o", tmp_path / "data")) == ["the 1 2\n"]
 
 
+def test_counter_fitted_vectors_become_lists_with_the_nearest_first(mirror, fetch):
+    attack = ["attack", "-m", KEYWORDS, "--text", "good", "--synonyms", "counter-fitted"]
+    assert "--synonyms FILE" in textadv(*attack, code=2).stderr
+    vectors = "good 1 0\nfine 1 1\ndecent 9 1\nbad -1 0\n"
+    with zipfile.ZipFile(mirror[0] / "counter-fitted-vectors.txt.zip", "w") as archive:
+        archive.writestr("counter-fitted-vectors.txt", vectors)
+    lists = {row["word"]: row["synonyms"] for row in parse(*unpacked(fetch("counter-fitted")))}
+    assert lists == {
+        "good": ["decent", "fine"],
+        "fine": ["decent", "good"],
+        "decent": ["good", "fine"],
+    }
+    assert parse(textadv(*attack).stdout)[0]["attack"]["queries"] > 2
+
+
 def test_a_broken_download_leaves_nothing_to_be_trusted(mirror, fetch, tmp_path):
     served, _ = mirror
     (served / "glove.6B.zip").write_text("<html>Please sign in to go on</html>")
@@ -93,7 +108,7 @@ def test_a_broken_download_leaves_nothing_to_be_trusted(mirror, fetch, tmp_path)
 
 
 @pytest.mark.usefixtures("fetch")
-@pytest.mark.parametrize("name", DATASETS)
+@pytest.mark.parametrize("name", [name for name in DATASETS if DATASETS[name].sha256])
 def test_a_file_that_is_not_the_published_one_is_refused(name, mirror, tmp_path):
     write_tar(mirror[0] / DATASETS[name].download_name, {"aclImdb/train/pos/0_9.txt": "Altered"})
     assert "checksum is not the published one" in textadv("fetch", name, code=2).stderr

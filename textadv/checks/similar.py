@@ -36,6 +36,10 @@ class SentenceEncoder:
         """Unit vectors."""
         return np.concatenate(self._batches.in_parts(self._embed, texts))
 
+    def cosine(self, original: str, adversarial: str) -> float:
+        before, after = self.embed([original, adversarial])
+        return float(before @ after)
+
     def _embed(self, texts: Sequence[str]) -> Floats:
         """A long text is read in parts, and the mean is over all their pieces."""
         with self._busy, torch.inference_mode():

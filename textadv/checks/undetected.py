@@ -2,7 +2,6 @@
 
 from textadv.checks.check import Check
 from textadv.detectors.detector import Detector
-from textadv.detectors.signals import Signals
 from textadv.language.document import Document
 from textadv.language.words import fold
 from textadv.victims.probe import Meter
@@ -13,15 +12,17 @@ class Undetected(Check):
         self.name, self._detector, self._calibration = detector.name, detector, detector.calibration
 
     def suspicion(self, document: Document, meter: Meter) -> float:
-        signals = Signals(self._detector.victim, document, self._detector.substituter, meter)
+        signals = self._detector.reader(document, meter)
         return self._calibration.score(signals) - self._calibration.threshold
 
     def most_queries(self, words: int) -> int:
         method, deltas = self._calibration.method, self._calibration.deltas
         a_word = {"occlusion": 1, "combined": 2 if deltas else 1}.get(method, 0)
-        return 1 + len(deltas) + a_word * words
+        return 1 + bool(self._calibration.language) + len(deltas) + a_word * words
 
     def overlooks(self, word: str) -> bool:
         """Whether the word in itself raises no suspicion."""
         deltas = self._calibration.deltas
-        return not deltas or not self._detector.substituter.is_replaced(fold(word), deltas[0])
+        return not deltas or not self._detector.reader.substituter.is_replaced(
+            fold(word), deltas[0]
+        )

@@ -25,8 +25,10 @@ def detect(
     filtering.protect_inputs(source, output, model, [*read, options.save])
     refuse_overwriting(options.save, [*input_paths(source), *read], "--save")
     filtering.note_idle_flags(model)
-    if options.freq is not None and options.method in ("occlusion", "confidence"):
+    if options.freq is not None and options.method in ("spelling", "occlusion", "confidence"):
         note(f"no effect of --freq on --method {options.method}; fgws and combined use it")
+    if options.language is not None and options.method in ("fgws", "occlusion", "confidence"):
+        note(f"no effect of --language on --method {options.method}; spelling and combined use it")
     if model.batch_size is not None and options.method == "confidence":
         note(
             "confidence scores each text alone; --batch-size only limits how many rows share a GPU"

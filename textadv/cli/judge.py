@@ -1,7 +1,7 @@
-from textadv.options import JudgeInputOptions, OutputOptions
+from textadv.options import JudgeInputOptions, JudgeOptions, OutputOptions
 
 
-def judge(source: JudgeInputOptions, output: OutputOptions) -> None:
+def judge(source: JudgeInputOptions, options: JudgeOptions, output: OutputOptions) -> None:
     """Rate the chance that each adversarial text keeps its meaning and grammar."""
     from textadv.cli.filtering import run_without_model
     from textadv.cli.inputs import note_idle_seed, read_input
@@ -14,6 +14,6 @@ def judge(source: JudgeInputOptions, output: OutputOptions) -> None:
     refuse_overwriting(output.output, input_paths(source))
     refuse_other_format(output.output)
     note_idle_seed(source)
-    rater = RowJudge()
+    rater = RowJudge(options)
     running = Running(rater.signature, rater.signature, rater.filter)
     run_without_model(rater.key, running, rows, output)

@@ -13,7 +13,7 @@ from textadv.options import InputOptions, OutputOptions
 Format = Annotated[
     str | None,
     typer.Option(
-        "--format", metavar="NAME", help="terminal, markdown or html; -o's ending implies it."
+        "--format", metavar="NAME", help="terminal, markdown, html or latex, or as -o ends."
     ),
 ]
 
@@ -21,13 +21,13 @@ Format = Annotated[
 def _format(given: str | None, output: str | None) -> str:
     from textadv.streams.outputs import promised_format
 
-    if given not in (None, "terminal", "markdown", "html"):
-        raise UsageError(f"unknown --format {given!r}; use terminal, markdown or html")
+    if given not in (None, "terminal", "markdown", "html", "latex"):
+        raise UsageError(f"unknown --format {given!r}; use terminal, markdown, html or latex")
     promised = promised_format(output)
-    if promised not in (None, "markdown", "html"):
+    if promised not in (None, "markdown", "html", "latex"):
         raise UsageError(
-            f"-o {output} names a format that report does not write; end it in .html, .md or "
-            ".txt. `textadv stats` writes the figures as .json or .csv"
+            f"-o {output} names a format that report does not write; end it in .html, .md, "
+            ".tex or .txt. `textadv stats` writes the figures as .json or .csv"
         )
     if given and promised not in (None, given):
         note(f"{output} gets --format {given}, though its ending says {promised}")
@@ -66,6 +66,8 @@ def report(source: InputOptions, output: OutputOptions, by: By = None, kind: For
             pass
         if kind == "html":
             from textadv.evaluation.report.html import html_report as render
+        elif kind == "latex":
+            from textadv.evaluation.report.latex import latex_report as render
         else:
             from textadv.evaluation.report.markdown import markdown_report as render
         yield from render(runs.finish())

@@ -1,6 +1,7 @@
 """A calibrated detector, its file, and the `detect` filter."""
 
 import dataclasses
+import math
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +10,21 @@ from typing import Any
 import numpy as np
 
 from textadv.detectors.fgws import Substituter
-from textadv.detectors.signals import Signals, feature_count
+from textadv.detectors.signals import SPELLING_FEATURES, Signals, feature_count
+from textadv.detectors.speller import Speller
 from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
+from textadv.language.languages import language_of
 from textadv.language.pool import NO_INDICES
 from textadv.options import DETECT_METHODS
 from textadv.resources.files import atomic_file, read_versioned
 from textadv.signature import fingerprint, signature
 from textadv.streams.records import Row, six_decimals, texts_to_judge, to_json
+from textadv.victims.probe import Meter
 from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
-_KIND, _VERSION = "textadv detector", 2
+_KIND, _VERSION = "textadv detector", 3
 _FIX = "make one with `textadv detect --calibrate CLEAN_FILE --save FILE`"
 
 
@@ -37,9 +41,17 @@ class Calibration:
     counts: dict[str, int] = dataclasses.field(default_factory=dict, repr=False)
     # A second regression, on the margin alone, for attacks that use no rare words.
     margin_weights: tuple[float, ...] = ()
+    # A third, on `Signals.spelling_features`, for character attacks.
+    spelling_weights: tuple[float, ...] = ()
+    language: str | None = None  # The speller's, if it has one.
+
+    def of_characters(self, features: Floats) -> Floats:
+        """The log-odds of a character attack."""
+        odds: Floats = features @ self.spelling_weights[:-1] + self.spelling_weights[-1]
+        return odds
 
     def combined(self, features: Floats) -> Floats:
-        """The log-odds of either kind of attack, for one text's features or for many."""
+        """The log-odds of either kind of word attack, for one text's features or for many."""
         odds: Floats = features @ self.weights[:-1] + self.weights[-1]
         if self.margin_weights:
             slope, intercept = self.margin_weights
@@ -49,6 +61,10 @@ class Calibration:
     def score(self, signals: Signals) -> float:
         if self.method == "combined":
             score = float(self.combined(signals.features(self.deltas)))
+            if self.spelling_weights:
+                score = np.logaddexp(score, self.of_characters(signals.spelling_features()))
+        elif self.method == "spelling":
+            score = signals.spelling()
         elif self.method == "fgws":
             score = signals.fgws(self.deltas[0])
         else:
@@ -62,9 +78,11 @@ class Calibration:
             by_count[str(self.counts[word])].append(word)
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         fields["counts"] = {count: " ".join(words) for count, words in by_count.items()}
-        if not self.margin_weights:  # Its name, a digest of this, then stays what it was.
-            del fields["margin_weights"]
-        version = _VERSION if self.margin_weights else 1
+        # It is written in the oldest version that holds it, so its name, a digest of this, stays.
+        version = 3 if self.language else 2 if self.margin_weights else 1
+        for name, since in (("margin_weights", 2), ("spelling_weights", 3), ("language", 3)):
+            if version < since:
+                del fields[name]
         return to_json({"kind": _KIND, "version": version, **fields}) + b"\n"
 
     def save(self, path: str) -> None:
@@ -87,6 +105,8 @@ class Calibration:
                 weights=tuple(map(float, saved["weights"])),
                 counts={w: int(n) for n, words in saved["counts"].items() for w in words.split()},
                 margin_weights=tuple(map(float, saved.get("margin_weights", ()))),
+                spelling_weights=tuple(map(float, saved.get("spelling_weights", ()))),
+                language=saved.get("language") and language_of(saved["language"]).code,
             )
             size = feature_count(len(loaded.deltas)) + 1 if loaded.method == "combined" else 0
             if (
@@ -94,14 +114,32 @@ class Calibration:
                 or len(loaded.weights) != size
                 or (loaded.method == "fgws" and not loaded.deltas)
                 or len(loaded.margin_weights) not in (0, 2)
-                or not np.isfinite(loaded.margin_weights).all()
+                or len(loaded.spelling_weights) not in (0, SPELLING_FEATURES + 1)
+                or (
+                    not loaded.language and (loaded.spelling_weights or loaded.method == "spelling")
+                )
+                or not np.isfinite([*loaded.margin_weights, *loaded.spelling_weights]).all()
                 or not 0 < loaded.fpr < 1
                 or not np.isfinite([loaded.threshold, *loaded.deltas, *loaded.weights]).all()
             ):
                 raise ValueError("its settings do not fit its method")
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError, UsageError) as error:
             raise UsageError(f"{path} is damaged ({one_line(error)}); {_FIX}") from None
         return loaded
+
+
+class Reader:
+    """From a text to the signals that a calibration weighs."""
+
+    def __init__(self, victim: Victim, calibration: Calibration) -> None:
+        self._victim, self._language = victim, language_of(calibration.language)
+        self.substituter = Substituter(calibration.counts, victim.vocabulary)
+        self._speller = Speller(self._language) if calibration.language else None
+
+    def __call__(self, document: Document, meter: Meter | None = None) -> Signals:
+        if not self._victim.vocabulary:
+            document = self._language.split(document)
+        return Signals(self._victim, document, self.substituter, meter, self._speller)
 
 
 class Detector:
@@ -114,7 +152,7 @@ class Detector:
                 f"{victim.name}; give that model with -m, or calibrate again"
             )
         self.victim, self.calibration = victim, calibration
-        self.substituter = Substituter(calibration.counts, victim.vocabulary)
+        self.reader = Reader(victim, calibration)
         self.name = f"{calibration.method}@{fingerprint(calibration.content)}"
         self.signature = signature(
             model=victim.name, **victim.settings, detector=self.name, fpr=calibration.fpr
@@ -140,20 +178,31 @@ class Detector:
 
     def _verdict(self, document: Document) -> dict[str, Any]:
         calibration = self.calibration
-        signals = Signals(self.victim, document, self.substituter)
+        signals = self.reader(document)
         score = calibration.score(signals)
         flagged = score > calibration.threshold
         swaps, logits = NO_INDICES, signals.logits
         if calibration.deltas:
             swaps, logits = signals.substituted(calibration.deltas[0])
-        restored = signals.predicted
-        if flagged and calibration.method == "fgws":
-            restored = int(logits.argmax())
-        elif flagged:  # The prediction is distrusted, so the best of the other classes stands.
-            restored = next(k for k in np.argsort(-logits).tolist() if k != signals.predicted)
-        return {
-            "score": score,
-            "flagged": flagged,
-            "restored": self.victim.classes[restored],
-            "edits": [edit.record() for edit in signals.probe.pool.edits(swaps.tolist())],
-        }
+        restored = self._restored(signals, logits, score) if flagged else signals.predicted
+        verdict = {"score": score, "flagged": flagged, "restored": self.victim.classes[restored]}
+        changes = {"edits": swaps, **({"mends": signals.mended[0]} if calibration.language else {})}
+        for name, ids in changes.items():
+            verdict[name] = [edit.record() for edit in signals.probe.pool.edits(ids.tolist())]
+        return verdict
+
+    def _restored(self, signals: Signals, substituted: Floats, score: float) -> int:
+        calibration, mended = self.calibration, int(signals.mended[1].argmax())
+        if calibration.method == "fgws":
+            return int(substituted.argmax())
+        if calibration.method == "spelling" or mended != signals.predicted:
+            return mended
+        # Flagged mostly for a spelling that is now put right, and that changed nothing.
+        if (
+            calibration.spelling_weights
+            and signals.is_plainly_spelt
+            and calibration.of_characters(signals.spelling_features()) > score - math.log(2)
+        ):
+            return mended
+        # The prediction is distrusted, so the best of the other classes stands.
+        return next(k for k in np.argsort(-substituted).tolist() if k != signals.predicted)

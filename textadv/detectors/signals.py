@@ -5,13 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from textadv.detectors.fgws import Substituter
+from textadv.detectors.speller import Speller, Spelling
 from textadv.language.document import Document
-from textadv.language.pool import Indices, Pool
+from textadv.language.pool import NO_INDICES, Indices, Pool, Proposals
 from textadv.victims.probe import Meter
 from textadv.victims.scores import Floats, log_odds, probabilities
 from textadv.victims.victim import Victim
 
 _SHARPEST = 8
+SPELLING_FEATURES = 9
 
 
 def _squashed(values: Floats) -> Floats:
@@ -26,12 +28,13 @@ class Signals:
         document: Document,
         substituter: Substituter | None,
         meter: Meter | None = None,
+        speller: Speller | None = None,
     ) -> None:
         self.probe = victim.probe(Pool(document), meter or Meter())
         self.logits: Floats = self.probe.current.logits[0]
         self.predicted = int(self.logits.argmax())
         self.margin = float(log_odds(self.logits, self.predicted))
-        self._substituter = substituter
+        self._substituter, self._speller = substituter, speller
         self._substituted: dict[float, tuple[Indices, Floats]] = {}
 
     def substituted(self, delta: float) -> tuple[Indices, Floats]:
@@ -65,6 +68,41 @@ class Signals:
 
     def confidence(self) -> float:
         return -self.margin
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return (
+            self._speller(self.probe.document, self.probe.length)
+            if self._speller
+            else Spelling([], 0)
+        )
+
+    @cached_property
+    def mended(self) -> tuple[Indices, Floats]:
+        """The speller's edits, and the logits after them."""
+        if not (mends := self._spelling.mends):
+            return NO_INDICES, self.logits
+        spans, new = [mend.span for mend in mends], [[mend.new] for mend in mends]
+        ids = self.probe.pool.add(Proposals("spelling", spans, new))
+        return ids, self.probe.states([tuple(ids.tolist())]).logits[0]
+
+    @property
+    def is_plainly_spelt(self) -> bool:
+        """Once it is mended."""
+        return not self._spelling.strange
+
+    def spelling(self) -> float:
+        """The drop in the margin when the text is mended."""
+        return self.margin - float(log_odds(self.mended[1], self.predicted))
+
+    def spelling_features(self) -> Floats:
+        """The input of `combined`'s regression for character attacks, in its weights' order."""
+        drop, (mends, strange) = self.spelling(), self._spelling
+        disguised = sum(mend.is_disguise for mend in mends)
+        odd_share = 10 * (len(mends) + strange) / max(1, self.probe.length)
+        values = [self.margin, drop, max(0, drop - self.margin), drop > self.margin]
+        values += [bool(mends or strange), disguised > 0, len(mends), strange, odd_share]
+        return _squashed(np.array(values, float))
 
     def _single_substitutions(self, delta: float) -> list[float]:
         """Each fgws swap alone. Made together, harmless ones can hide the one that matters."""

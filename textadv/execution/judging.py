@@ -1,15 +1,17 @@
 """`judge`: whether a row's adversarial text keeps the meaning and the grammar of its text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from textadv.checks.judge.alignment import edits_between
 from textadv.checks.judge.encoder import Encoder
 from textadv.checks.judge.judge import Judge, note_unreadable, validity
-from textadv.errors import RowError
+from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
 from textadv.language.edit import Edit, edited_text
+from textadv.language.languages import language_of
 from textadv.language.lexicon.reading import Reading
 from textadv.notes import note
+from textadv.options import JudgeOptions, comma_list
 from textadv.signature import signature
 from textadv.streams.records import Row, error_row, six_decimals
 
@@ -32,9 +34,27 @@ def _own_edits(attack: Row, text: str) -> list[Edit] | None:
 class RowJudge:
     key = "judge"
 
-    def __init__(self) -> None:
-        self._judge = Judge(Encoder())
-        self.signature = signature(judge=self._judge.name)
+    def __init__(self, options: JudgeOptions = JudgeOptions()) -> None:  # noqa: B008
+        self._language, measures = language_of(options.language), comma_list(options.measure)
+        self._judge = Judge(Encoder() if self._language.is_english else None)
+        self._measures: dict[str, Callable[[str, str], float | None]] = {}
+        names = {}
+        if "similarity" in measures:
+            from textadv.checks.similar import SentenceEncoder
+
+            encoder = SentenceEncoder(self._language, options.device)
+            self._measures["similarity"], names["similarity"] = encoder.cosine, encoder.name
+        if "perplexity" in measures:
+            if not self._language.is_english:
+                raise UsageError("--measure perplexity: GPT-2 knows only English; drop it")
+            from textadv.checks.perplexity import Perplexity
+
+            model = Perplexity(options.device)
+            self._measures["perplexity_ratio"], names["perplexity"] = model.ratio, model.name
+        if options.device != "auto" and not measures:
+            note("no effect of --device without --measure; the judge itself runs on the processor")
+        language = None if self._language.is_english else self._language.code
+        self.signature = signature(judge=self._judge.name, language=language, **names)
 
     def __call__(self, row: Row) -> Row:
         attack = row.get("attack")
@@ -46,12 +66,15 @@ class RowJudge:
         edits = _own_edits(attack, row["text"])
         edits = edits_between(reading, adversarial) if edits is None else edits
         result: Row = {"validity": None, "edits": [None] * len(edits)}
-        if reading.is_english:
+        if self._language.is_english and reading.is_english:
             chances = [self._judge.chance(reading, edit) for edit in edits]
             result["validity"] = six_decimals(validity(edits, chances))
             result["edits"] = list(map(six_decimals, chances))
         else:
             note_unreadable()
+        for name, measure in self._measures.items():
+            value = measure(row["text"], adversarial)
+            result[name] = None if value is None else six_decimals(value)
         return {**row, "judge": {**result, "signature": self.signature}}
 
     def filter(self, rows: Iterable[Row]) -> Iterator[Row]:

@@ -64,8 +64,10 @@ class Language:
         return self.frequencies.get(fold(word).casefold(), 0.0)
 
     def is_word(self, word: str) -> bool:
-        if self.frequency(word) >= _RAREST_WORD:
-            return True
+        return self.frequency(word) >= _RAREST_WORD or self.is_listed(word)
+
+    def is_listed(self, word: str) -> bool:
+        """In a dictionary, however rare it is."""
         if not (self.is_english and word.isascii()):
             return False
         from textadv.language.lexicon.table import open_table

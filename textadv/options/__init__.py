@@ -2,6 +2,7 @@
 
 from textadv.options.attack import MIN_VALIDITY, AttackOptions
 from textadv.options.detect import DETECT_METHODS, DetectOptions
+from textadv.options.judge import JudgeOptions
 from textadv.options.model import DEFAULT_MODEL, ModelOptions, WorkerOptions
 from textadv.options.rows import InputOptions, JudgeInputOptions, OutputOptions
 from textadv.options.train import TrainOptions
@@ -15,6 +16,7 @@ __all__ = [
     "DetectOptions",
     "InputOptions",
     "JudgeInputOptions",
+    "JudgeOptions",
     "ModelOptions",
     "OutputOptions",
     "PluginSpec",

@@ -77,7 +77,7 @@ class AttackOptions:
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         if added := [name for name in recipe.get("check", ()) if name not in self.check]:
-            object.__setattr__(self, "check", [*added, *self.check])
+            object.__setattr__(self, "check", (*added, *self.check))
 
     @property
     def sources(self) -> list[PluginSpec]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textadv.errors import UsageError
 from textadv.options.values import flag, fraction, one_of
 
-DETECT_METHODS = ("combined", "fgws", "occlusion", "confidence")
+DETECT_METHODS = ("combined", "spelling", "fgws", "occlusion", "confidence")
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,13 @@ class DetectOptions:
     fpr: float | None = None
     save: str | None = None
     detector: str | None = None
+    language: str | None = None
 
     def __post_init__(self) -> None:
         one_of(self, "method", DETECT_METHODS)
         fraction(self, "fpr")
         if self.detector is not None:
-            for name in ("method", "freq", "calibrate", "fpr", "save"):
+            for name in ("method", "freq", "calibrate", "fpr", "save", "language"):
                 if getattr(self, name) is not None:
                     raise UsageError(f"--detector holds its own settings; drop {flag(name)}")
         elif self.calibrate is None:

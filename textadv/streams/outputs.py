@@ -15,12 +15,12 @@ from textadv.streams.sources import STDIN, source_name
 # Endings that name a format. Any other, such as .txt, .out or .rows, promises nothing.
 _FORMATS = {
     **{f".{name}": name for name in ("jsonl", "json", "csv", "tsv", "html", "markdown")},
-    **{".ndjson": "jsonl", ".tab": "tsv", ".htm": "html", ".md": "markdown"},
+    **{".ndjson": "jsonl", ".tab": "tsv", ".htm": "html", ".md": "markdown", ".tex": "latex"},
     **{".yaml": "json", ".yml": "json"},  # One JSON object is YAML too.
     **dict.fromkeys((".xlsx", ".xls", ".xlsm", ".ods", ".docx", ".doc", ".odt", ".rtf"), "other"),
     **dict.fromkeys((".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".eps", ".pptx"), "other"),
     **dict.fromkeys((".parquet", ".pq", ".arrow", ".feather", ".pkl", ".pickle", ".h5"), "other"),
-    **dict.fromkeys((".npy", ".npz", ".db", ".sqlite", ".xml", ".toml", ".tex", ".ipynb"), "other"),
+    **dict.fromkeys((".npy", ".npz", ".db", ".sqlite", ".xml", ".toml", ".ipynb"), "other"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".lzma", ".zstd"), "other"),
 }
 _STDOUT_NAMES = (None, "-", "/dev/stdout")

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from textadv.attacks.runner import Attacker
-from textadv.detectors.detector import Calibration
-from textadv.detectors.fgws import Substituter, relevant_counts
+from textadv.detectors.detector import Calibration, Reader
+from textadv.detectors.fgws import relevant_counts
 from textadv.detectors.frequencies import read_table
 from textadv.detectors.signals import Signals
 from textadv.errors import RowError, UsageError
 from textadv.language.document import Document
+from textadv.language.languages import language_of
+from textadv.language.pool import Indices
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
 from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
@@ -34,11 +36,18 @@ _TUNING_ATTACKS = [
     ),
     *_NATURAL_ATTACKS,
 ]
+_CHARACTER_ATTACKS = [
+    AttackOptions(method="steepest", edits="typos,lookalikes,spacing"),
+    AttackOptions(recipe="deepwordbug"),
+    AttackOptions(method="steepest", edits="typos", min_confidence=0.95),
+]
 # In log-odds. Rare words give an attack away easily, so natural ones get more false positives.
 _NATURAL_LEAD = 1.0
+_CHARACTER_LEAD = 2.0  # Misspelt words give one away more easily still.
 _FOLDS = 5
 _FPR = 0.1
 _TUNING_ROWS_CHEAP, _TUNING_ROWS_DEAR = 2000, 240
+_CHARACTER_ROWS_CHEAP, _CHARACTER_ROWS_DEAR = 240, 60
 _FEWEST_ROWS, _FEWEST_ATTACKS = 30, 10
 _PERCENTILES = (50, 70, 80, 90, 95, 97, 99)
 _WIDE_PERCENTILE = 99.5
@@ -62,6 +71,7 @@ def prepare_calibration(
     """Reads and checks the files now, before a model is loaded for nothing."""
     counts = None if options.freq is None else read_table(options.freq)
     fpr, method = options.fpr or _FPR, options.method or "combined"
+    language = language_of(options.language).code if method in ("combined", "spelling") else None
     rows = []
     for row in clean:
         if "error" in row:
@@ -78,7 +88,8 @@ def prepare_calibration(
         note(f"with {len(rows)} calibration rows the false-positive rate is {fpr} ± {spread:.2g}")
 
     def calibrate(victim: Victim) -> Calibration:
-        result = _calibrate(victim, _scorable(victim, rows), method, counts, fpr, seed)
+        start = Calibration(method, victim.name, fpr, language=language)
+        result = _calibrate(victim, _scorable(victim, rows), start, counts, seed)
         if options.save is not None:
             result.save(options.save)
         return result
@@ -105,21 +116,20 @@ def _scorable(victim: Victim, rows: Sequence[Row]) -> list[Document]:
 def _calibrate(
     victim: Victim,
     documents: Sequence[Document],
-    method: str,
+    result: Calibration,
     counts: Mapping[str, int] | None,
-    fpr: float,
     seed: int,
 ) -> Calibration:
-    result = Calibration(method, victim.name, fpr)
+    method, fpr = result.method, result.fpr
     if counts and method in ("fgws", "combined"):
         result = dataclasses.replace(result, counts=relevant_counts(counts))
-    substituter = Substituter(result.counts, victim.vocabulary)
+    reader = Reader(victim, result)
 
     def read(texts: Sequence[Document], title: str) -> Iterator[Signals]:
-        return (Signals(victim, text, substituter) for text in progress(texts, title, len(texts)))
+        return map(reader, progress(texts, title, len(texts)))
 
     if method in ("fgws", "combined"):
-        attacks = _attacked(victim, documents, seed, with_natural=method == "combined")
+        attacks = _word_attacks(victim, documents, seed, result)
         originals = [documents[attack.row] for attack in attacks]
         attacked = [attack.document for attack in attacks]
         if counts:
@@ -140,20 +150,77 @@ def _calibrate(
                 for texts in (documents, attacked)
             )
             result, held_out = _cross_fitted(result, clean, adversarial, attacks)
+            result, of_characters = _with_spelling(victim, documents, seed, result, reader)
+            held_out = np.logaddexp(held_out, of_characters)
             threshold = threshold_for(list(map(six_decimals, held_out)), fpr)
             return dataclasses.replace(result, threshold=threshold)
     scores = [result.score(signals) for signals in read(documents, "calibrating")]
     return dataclasses.replace(result, threshold=threshold_for(scores, fpr))
 
 
-def _attacked(
-    victim: Victim, documents: Sequence[Document], seed: int, with_natural: bool
+def _word_attacks(
+    victim: Victim, documents: Sequence[Document], seed: int, calibration: Calibration
 ) -> list[_Attack]:
-    """The successes. No label is needed."""
-    is_cheap = Signals(victim, documents[0], None).probe.moves_are_cheap
-    most = _TUNING_ROWS_CHEAP if is_cheap else _TUNING_ROWS_DEAR
+    kinds = _TUNING_ATTACKS
+    if calibration.method != "combined":
+        kinds = [kind for kind in kinds if kind not in _NATURAL_ATTACKS]
+    elif calibration.language != "en":  # No synonyms are at hand, so character attacks stand in.
+        kinds = _character_attacks(calibration)
+    attacked = _attacked(victim, documents, seed, kinds, (_TUNING_ROWS_DEAR, _TUNING_ROWS_CHEAP))
+    if len(attacked) < _FEWEST_ATTACKS:
+        raise UsageError(
+            f"only {len(attacked)} attacks on the calibration text succeeded, and tuning needs "
+            f"{_FEWEST_ATTACKS}; give more rows, or use --method occlusion, which needs none"
+        )
+    return attacked
+
+
+def _character_attacks(calibration: Calibration) -> list[AttackOptions]:
+    language = calibration.language or "en"
+    return [dataclasses.replace(kind, language=language) for kind in _CHARACTER_ATTACKS]
+
+
+def _with_spelling(
+    victim: Victim, documents: Sequence[Document], seed: int, start: Calibration, reader: Reader
+) -> tuple[Calibration, Floats]:
+    """With the regression for character attacks, and each clean row's held-out log-odds by it."""
+    most = _CHARACTER_ROWS_DEAR, _CHARACTER_ROWS_CHEAP
+    attacks = _attacked(victim, documents, seed, _character_attacks(start), most)
+    scores = np.full(len(documents), -np.inf)
+    if len(attacks) < _FEWEST_ATTACKS:
+        note(f"only {len(attacks)} character attacks succeeded, too few to learn them from")
+        return start, scores
+    clean, adversarial = (
+        np.array([reader(text).spelling_features() for text in texts])
+        for texts in (documents, [attack.document for attack in attacks])
+    )
+    rows, fitted = np.array([attack.row for attack in attacks]), []
+    folds = _folds(len(clean), rows)
+    for fold in range(_FOLDS):
+        fitted.append(_regression(clean[folds != fold], adversarial[folds[rows] != fold]))
+        fitted[-1][-1] -= _CHARACTER_LEAD
+        scores[folds == fold] = clean[folds == fold] @ fitted[-1][:-1] + fitted[-1][-1]
+    weights = tuple(map(six_decimals, np.mean(fitted, 0)))
+    return dataclasses.replace(start, spelling_weights=weights), scores
+
+
+def _folds(rows: int, attacked_rows: Indices) -> Indices:
+    """By row. Those that were attacked are dealt out evenly, in the order given."""
+    folds = np.arange(rows) % _FOLDS
+    folds[attacked_rows] = np.arange(len(attacked_rows)) % _FOLDS
+    return folds
+
+
+def _attacked(
+    victim: Victim,
+    documents: Sequence[Document],
+    seed: int,
+    kinds: Sequence[AttackOptions],
+    most_rows: tuple[int, int],
+) -> list[_Attack]:
+    """The successes. No label is needed. The limits are for a dear victim and a cheap one."""
+    most = most_rows[Signals(victim, documents[0], None).probe.moves_are_cheap]
     chosen = random.Random(seed).sample(range(len(documents)), min(most, len(documents)))
-    kinds = [kind for kind in _TUNING_ATTACKS if with_natural or kind not in _NATURAL_ATTACKS]
     attackers = {kind: Attacker(victim, kind) for kind in dict.fromkeys(kinds)}
     attacked = []
     for index, kind in zip(progress(chosen, "attacking", len(chosen)), itertools.cycle(kinds)):
@@ -165,11 +232,6 @@ def _attacked(
             continue
         if text is not None:
             attacked.append(_Attack(index, document.with_text(text), kind in _NATURAL_ATTACKS))
-    if len(attacked) < _FEWEST_ATTACKS:
-        raise UsageError(
-            f"only {len(attacked)} attacks on the calibration text succeeded, and tuning needs "
-            f"{_FEWEST_ATTACKS}; give more rows, or use --method occlusion, which needs none"
-        )
     return attacked
 
 
@@ -191,8 +253,7 @@ def _cross_fitted(
     kinds = [~is_natural, is_natural]
     # Too few of one kind teach nothing; all attacks then stand in for it.
     listed, natural = (k if k.sum() >= _FEWEST_ATTACKS else np.ones_like(k) for k in kinds)
-    folds = np.arange(len(clean)) % _FOLDS
-    folds[rows[np.argsort(is_natural, kind="stable")]] = np.arange(len(rows)) % _FOLDS
+    folds = _folds(len(clean), rows[np.argsort(is_natural, kind="stable")])
     fitted, scores = [], np.empty(len(clean))
     for fold in range(_FOLDS):
         seen, kept = clean[folds != fold], folds[rows] != fold

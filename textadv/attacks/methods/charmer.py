@@ -23,6 +23,5 @@ def charmer(search: Search, positions: int | None = None) -> None:
                 margins[chosen] = search.goal.nearest_margins(logits)
         best = free[np.argsort(margins, kind="stable")[: positions or _POSITIONS]]
         edits = every[np.isin(sites, search.sites_of(best))]
-        after = search.goal.nearest_margins(search.rough_moves(edits))
-        if not search.commit_best(edits, -after, -np.inf):
+        if not search.commit_best(edits, -search.margins(edits), -np.inf):
             return

@@ -4,6 +4,7 @@ import numpy as np
 
 from textadv.attacks.methods.shortlist import LEAST_PROGRESS
 from textadv.attacks.search import Search
+from textadv.attacks.trail import CLEARANCE
 from textadv.victims.scores import Floats
 
 _FLIP = 1e6  # Above any progress: of the edits that flip, the one most like the original wins.
@@ -31,8 +32,6 @@ def _in_order(search: Search, without_each: Floats) -> None:
         edits, likeness = edits[np.isfinite(likeness)], likeness[np.isfinite(likeness)]
         if not len(edits):
             continue
-        margin, before = search.margin, search.state
-        margins = search.goal.nearest_margins(search.rough_moves(edits))
-        worth = np.where(margins < 0, _FLIP * (2 + likeness), 0) + margin - margins
-        if search.commit_best(edits, worth, LEAST_PROGRESS) and search.margin >= margin:
-            search.move_to(before)  # A rough score was wrong.
+        margins = search.margins(edits)
+        worth = np.where(margins < -CLEARANCE, _FLIP * (2 + likeness), search.margin - margins)
+        search.commit_best(edits, worth, LEAST_PROGRESS)

@@ -15,6 +15,7 @@ from textadv.checks.judge.evidence import (
     of_graded,
     of_ungraded,
 )
+from textadv.checks.judge.surface import surface_chance
 from textadv.checks.judge.tallies import tallies_file
 from textadv.language.edit import Edit
 from textadv.language.function_words import FUNCTION_WORDS
@@ -71,6 +72,8 @@ class Judge:
             return factor * self._chance("graded", of_graded(placed, offer))
         if words_of(placed.old) == words_of(placed.new):  # Only case or spacing.
             return 1.0
+        if (chance := surface_chance(placed)) is not None:
+            return chance
         factor *= _PLAIN_FAULT if changes_a_fact(placed) else 1.0
         if self._encoder and not at_most:
             return factor * self._chance("ungraded", with_likeness(placed, self._encoder))

@@ -1,13 +1,16 @@
 """One row, laid out for reading. Every format shows these same parts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textadv.errors import RowError
 from textadv.evaluation.facts import validity_of
+from textadv.evaluation.report.glyphs import revealed, revealed_edit
 from textadv.language.document import all_changes
 from textadv.streams.records import Row, describe_error
 
+_MOST_MENDS = 8
 _CONTEXT = 160  # Characters kept on either side of a swap when a text is shortened.
 
 
@@ -56,13 +59,18 @@ def _verdict(verdict: Row) -> str:
     return f"{verdict['label']}{prob}"
 
 
+def _changed(change: Mapping[str, Any]) -> Piece:
+    old, new = change["old"], str(change["new"])
+    return Piece(revealed_edit(old, old), revealed_edit(old, new))
+
+
 def _pieces(row: Row, longest: int) -> list[Piece]:
     text, pieces, cursor = row["text"], [], 0
     for change in all_changes(row.get("attack", {}).get("edits", [])):
         start, end = change["start"], change["end"]
         if start < cursor or text[start:end] != change["old"]:
             raise ValueError("its edits do not fit its text")
-        pieces += [Piece(text[cursor:start]), Piece(change["old"], str(change["new"]))]
+        pieces += [Piece(text[cursor:start]), _changed(change)]
         cursor = end
     pieces.append(Piece(text[cursor:]))
     if len(text) > longest:
@@ -77,7 +85,7 @@ def _pieces(row: Row, longest: int) -> list[Piece]:
         pieces.insert(0, Piece(f"{row['text_before'][:longest]} ‖ "))
     if row.get("text_after"):
         pieces.append(Piece(f" ‖ {row['text_after'][:longest]}"))
-    return pieces
+    return [piece if piece.new is not None else Piece(revealed(piece.text)) for piece in pieces]
 
 
 def example_of(row: Row, longest: int) -> Example:
@@ -112,7 +120,7 @@ def _add_attack(example: Example, attack: Row) -> None:
     example.verdict = f"{_verdict(before)} → {_verdict(attack['after'])}"
     example.steps = [Step("(original)", _distance(before["distance"]), percent(before["prob"]))]
     example.steps += [
-        Step(f"{e['old']} → {e['new']}", _distance(e["distance"]), percent(e["gold_prob"]))
+        Step("{} → {}".format(*_changed(e)), _distance(e["distance"]), percent(e["gold_prob"]))
         for e in attack["edits"]
     ]
     distances = [before["distance"], *(edit["distance"] for edit in attack["edits"])]
@@ -133,5 +141,8 @@ def _add_detection(example: Example, detect: Row) -> None:
         outcome = f"flagged, restored to {found['restored']}" if found["flagged"] else "not flagged"
         scores = f"score {found['score']:.2f}, threshold {detect['threshold']:.2f}"
         example.remarks.append(f"{side} text: {outcome} ({scores})")
+        if found["flagged"] and (mends := found.get("mends", [])[:_MOST_MENDS]):
+            pairs = (f"{revealed_edit(m['new'], m['old'])} as {m['new']}" for m in mends)
+            example.remarks.append(f"it reads {', '.join(pairs)}")
     if example.status in ("text", "predicted"):
         example.status = "flagged" if detect["original"]["flagged"] else "clean"

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from textadv.evaluation.report.examples import Example
-from textadv.evaluation.report.runs import Run, names_of
+from textadv.evaluation.report.runs import Run, best_examples
 from textadv.evaluation.report.tables import summary_tables
 from textadv.notes import printable
 
-_MOST_EXAMPLES = 6
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$!]")
 # Backslashes do not stop a forge from making mentions, references and links; a word joiner does.
 _LINKED = re.compile(r"(@|#|:(?=[/\w])|\bwww)", re.IGNORECASE)
@@ -41,14 +40,8 @@ def markdown_report(runs: Sequence[Run]) -> Iterator[str]:
             yield _line([*(escaped(cell.value) for cell in names), *map(str, figures)])
         yield "\n"
     yield "In brackets: 95% intervals.\n"
-    attacks = [run for run in runs if run.edit_counts]
-    lines = []
-    for run, name in zip(attacks, names_of(attacks), strict=True):
-        successes = [example for example in run.examples.items() if example.steps]
-        successes.sort(key=lambda e: (e.doubt, sum(len(piece.text) for piece in e.pieces)))
-        lines += [_example(name, e) for e in successes[: max(1, _MOST_EXAMPLES // len(attacks))]]
-    if lines:
-        first = "most valid" if any(run.summary.is_judged for run in attacks) else "shortest"
+    if lines := [_example(*named) for named in best_examples(runs)]:
+        first = "most valid" if any(run.summary.is_judged for run in runs) else "shortest"
         yield f"\n<details><summary>Examples: the {first} of a sample</summary>\n\n"
         yield _line(["Run", "Text", "Prediction", "Replacements", "Distance", "True class"])
         yield _line(["---"] * 4 + ["--:"] * 2) + "".join(lines) + "\n</details>\n"

@@ -8,12 +8,14 @@ from textadv.errors import RowError
 from textadv.evaluation.facts import Facts, facts_of
 from textadv.evaluation.groups import group_of, warn_of_empty_paths
 from textadv.evaluation.report.examples import Example, example_of
+from textadv.evaluation.report.glyphs import revealed_edit
 from textadv.evaluation.summary import Summary, warn_if_misleading
 from textadv.signature import settings_of
 from textadv.streams.records import RESULT_KEYS, Row, error_row, to_json
 from textadv.streams.sampling import Reservoir
 
 MOST_EXAMPLES = 400
+_BEST_EXAMPLES = 6
 _LONGEST_TEXT = 1200
 _TRAIN_FIGURES = ("loss", "accuracy", "success_rate", "replaced_rate")
 
@@ -44,7 +46,7 @@ class Run:
         if facts.status == "success":
             attack = row["attack"]
             self.edit_counts[len(attack["edits"])] += 1
-            self.swaps.update((e["old"].lower(), str(e["new"]).lower()) for e in attack["edits"])
+            self.swaps.update(_swap(edit["old"], str(edit["new"])) for edit in attack["edits"])
             self.flips[str(attack["gold"]), str(attack["after"]["label"])] += 1
 
 
@@ -105,6 +107,12 @@ class Runs:
         return list(self._runs.values())
 
 
+def _swap(old: str, new: str) -> tuple[str, str]:
+    """In lower case, unless the case is the edit."""
+    is_plain = old.lower() != new.lower() and revealed_edit(old, new) == new
+    return (old.lower(), new.lower()) if is_plain else (old, revealed_edit(old, new))
+
+
 def _example(row: Row) -> Example | None:
     if "text" in row or "error" in row:
         return example_of(row, _LONGEST_TEXT)
@@ -136,3 +144,13 @@ def telling_traits(runs: Sequence[Run]) -> list[str]:
 def names_of(runs: Sequence[Run]) -> list[str]:
     traits = telling_traits(runs)
     return [" · ".join(run.traits.get(t, "–") for t in traits) or "all rows" for run in runs]
+
+
+def best_examples(runs: Sequence[Run]) -> list[tuple[str, Example]]:
+    """A few successes, each with its run's name: the most valid, and then the shortest."""
+    attacks, best = [run for run in runs if run.edit_counts], []
+    for run, name in zip(attacks, names_of(attacks), strict=True):
+        successes = [example for example in run.examples.items() if example.steps]
+        successes.sort(key=lambda e: (e.doubt, sum(len(piece.text) for piece in e.pieces)))
+        best += [(name, e) for e in successes[: max(1, _BEST_EXAMPLES // len(attacks))]]
+    return best

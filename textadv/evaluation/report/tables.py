@@ -45,6 +45,10 @@ def _count(title: str, key: str) -> Column:
 _ROWS, _ACCURACY = _count("Rows", "rows"), _figure("Accuracy %", "accuracy")
 _REPLACED = _figure("Replaced %", "replaced_rate", digits=2)
 _SUCCESS = _figure("Success %", "success_rate")
+_MEASURES = (
+    _figure("Similarity", "mean_similarity", scale=1, digits=3),
+    _figure("Perplexity ratio", "mean_perplexity_ratio", scale=1, digits=2),
+)
 _COLUMNS: dict[str, list[Column]] = {
     "Data": [
         _ROWS,
@@ -53,11 +57,13 @@ _COLUMNS: dict[str, list[Column]] = {
         _count("Most words", "max_words"),
         _figure("Valid %", "valid_rate"),
         _figure("Mean validity %", "mean_validity"),
+        *_MEASURES,
     ],
     "Attack": [
         *(_ROWS, _ACCURACY, _REPLACED, _SUCCESS),
         _figure("Valid success %", "valid_success_rate"),
         _figure("Mean validity %", "mean_validity"),
+        *_MEASURES,
         _figure("Robust accuracy %", "robust_accuracy"),
         _figure("Edits", "mean_edits", scale=1, digits=2),
         _count("Queries", "mean_queries"),
