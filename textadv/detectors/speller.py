@@ -81,7 +81,7 @@ class Speller:
             return word, word != written
         if plain := self._undisguised(word):
             return plain, not word.isascii() or word != written
-        if not word.isalpha() or HAN.match(word):
+        if not fold(word).replace("'", "").isalpha() or HAN.match(word):
             return word, word != written
         if word[0].islower() and word[1:].isupper() and self.language.is_word(word):
             word = word.lower()
@@ -94,7 +94,7 @@ class Speller:
         if HAN.search(plain := "".join(map(_han, word))):
             return plain if plain != word else None
         is_plain = word.isalpha() and word.isascii() and word[1:].count("I") != 1
-        if is_plain or sum(map(str.isalpha, word)) < 2:
+        if is_plain or sum(not letter.isdigit() for letter in word) < 2:
             return None
         is_latin = 2 * sum(map(str.isascii, word)) >= len(word)
         is_fixed = string.ascii_lowercase.__contains__ if is_latin else lambda c: not c.isascii()

@@ -11,6 +11,7 @@ from textadv.victims.scores import Floats, ranks
 LEAST_PROGRESS = 1e-4  # In logits.
 # By the kind of guide: how many moves to score at first, and how many in the hope of better.
 _WIDTHS = {None: (16, 64), "gradient": (4, 16), "step": (12, 12), "patching": (4, 4)}
+_CROWD, _CROWDED_WIDTHS = 32, (8, 16)  # From so many edits a site on.
 # A guess may miss the best move, so the list widens until one covers this share of the margin,
 # or the wider width is reached. With no progress to speak of, it widens to the end.
 _GOOD_SHARE = 0.5
@@ -27,7 +28,15 @@ class Shortlist:
     def site_starts(self) -> Indices:
         return np.flatnonzero(np.diff(self._search.sites_of(self.edits), prepend=-1))
 
-    def progress(self, rival: int, allowed: Mask) -> Floats:
+    @cached_property
+    def is_crowded(self) -> bool:
+        """A guide must choose among many edits of each word, as it must among misspellings."""
+        search = self._search
+        if search.moves_are_cheap or not search.guide_kind:
+            return False
+        return len(self.edits) > _CROWD * len(self.site_starts)
+
+    def progress(self, rival: int, allowed: Mask, is_thorough: bool = True) -> Floats:
         """How far each edit would lower the margin; -inf for those that were not scored."""
         search, edits = self._search, self.edits
         margin = float(search.goal.margins(search.logits, rival))
@@ -36,7 +45,7 @@ class Shortlist:
         progress = np.full(len(edits), -np.inf)
         last = self._last_scored.setdefault(rival, np.full(len(edits), np.nan))
         waiting, width = self._queue(rival, np.flatnonzero(allowed), last)
-        scored, (_, patience) = 0, _WIDTHS[search.guide_kind]
+        scored, (_, patience) = 0, self._widths()
         while scored < len(waiting):
             width = max(1, int(min(width, search.queries_left - 2)))
             chosen = np.sort(waiting[scored : scored + width])
@@ -45,20 +54,28 @@ class Shortlist:
             scored, best = scored + width, progress.max()
             width = scored
             is_patient = scored < patience and search.queries_left > 2 * patience
+            if not (is_thorough or is_patient):
+                break
             if best > max(LEAST_PROGRESS, (_GOOD_SHARE if is_patient else _SLIGHT_SHARE) * margin):
                 break
         return progress
 
+    def _widths(self) -> tuple[int, int]:
+        return _CROWDED_WIDTHS if self.is_crowded else _WIDTHS[self._search.guide_kind]
+
     def _queue(self, rival: int, moves: Indices, last: Floats) -> tuple[Indices, int]:
         """The moves in the order to try them, and how many to try at first."""
         search, earlier = self._search, last[moves]
-        width, _ = _WIDTHS[search.guide_kind]
+        width, _ = self._widths()
         if search.moves_are_cheap or len(moves) <= width:
             return moves, len(moves)
         if not search.guide_kind:  # Score each once; after that, earlier scores are the guide.
             order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
             return moves[order], max(width, int(np.isnan(earlier).sum()))
         # In turn: the guide's next best guess, and the next best of the earlier real scores.
-        by_guide = ranks(search.guesses(self.edits, rival)[moves])
+        if self.is_crowded:
+            by_guide = ranks(search.guesses(self.edits[moves], rival))
+        else:
+            by_guide = ranks(search.guesses(self.edits, rival)[moves])
         by_earlier = np.where(earlier > 0, ranks(np.nan_to_num(earlier)), len(moves))
         return moves[np.argsort(np.minimum(by_guide, by_earlier), kind="stable")], width

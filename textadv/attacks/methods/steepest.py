@@ -31,9 +31,21 @@ def steepest(search: Search) -> None:
         _descend(search, shortlist, rival)
         if search.is_met:
             undo_needless(search)
+            while shortlist.is_crowded and _shortened(search, shortlist, rival):
+                undo_needless(search)
 
 
-def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
+def _shortened(search: Search, shortlist: Shortlist, rival: int) -> bool:
+    """Drop the least useful edit, and choose the others anew. Near the boundary a guide is good."""
+    if len(before := search.state) < 2 or len(before) > len(search.best or ()):
+        return False
+    margins = search.goal.nearest_margins(search.undos(rough=True))
+    if search.undo(before[first_best(-margins)]):
+        _descend(search, shortlist, rival, is_thorough=False)
+    return search.is_met and len(search.state) < len(before)
+
+
+def _descend(search: Search, shortlist: Shortlist, rival: int, is_thorough: bool = True) -> None:
     is_vetoed = np.zeros(len(shortlist.edits), bool)
     while not search.is_met:
         margin, before = float(search.goal.margins(search.logits, rival)), search.state
@@ -44,7 +56,7 @@ def _descend(search: Search, shortlist: Shortlist, rival: int) -> None:
         allowed, prices = (is_free | may_add) & ~is_vetoed, search.prices(shortlist.edits)
         if prices:
             allowed &= prices.added <= prices.left
-        progress = shortlist.progress(rival, allowed)
+        progress = shortlist.progress(rival, allowed, is_thorough)
         if (
             prices
             and search.moves_are_cheap

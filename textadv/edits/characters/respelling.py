@@ -26,6 +26,15 @@ def open_words(document: Document, length: int) -> Iterator[int]:
             yield position
 
 
+def _negations(document: Document, length: int) -> Iterator[Span]:
+    """Don't takes no synonym, but it is misspelt like any word."""
+    spans = document.spans
+    for position, word in enumerate(document.words[:length]):
+        if word == "n't":
+            is_fused = position > 0 and spans[position - 1][1] == spans[position][0]
+            yield spans[position - is_fused][0], spans[position][1]
+
+
 class UnknownOnce:
     """To a word model all unknown words are one, so one of them stands for the rest."""
 
@@ -57,8 +66,9 @@ class Respellings:
         return tuple(self._once.distinct(self, word, spellings) if self._once else spellings)
 
     def found(self, document: Document, length: int) -> dict[Span, tuple[str, ...]]:
-        spellings = ((p, self.of(document.written(p))) for p in open_words(document, length))
-        return {document.spans[position]: new for position, new in spellings if new}
+        text, spans = document.text, [document.spans[p] for p in open_words(document, length)]
+        spans = sorted([*spans, *_negations(document, length)])
+        return {span: new for span in spans if (new := self.of(text[slice(*span)]))}
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
         found = self.found(document, length)

@@ -1,4 +1,4 @@
-"""`--edits typos`: a key beside the right one, or a letter swapped, dropped or doubled."""
+"""`--edits typos`: a neighbouring key, or a letter swapped, dropped or doubled."""
 
 import functools
 from collections.abc import Iterator
@@ -40,6 +40,9 @@ def _slips(word: str, code: str) -> Iterator[str]:
         yield from (spliced(word, place, place + 1, "") for place in places)
     for place in places:
         yield from (spliced(word, place, place + 1, key) for key in _neighbours(word[place], code))
+    for place in places:  # Two keys at once.
+        for key in _neighbours(word[place], code)[:2]:
+            yield spliced(word, place + 1, place + 1, key)
 
 
 def typos(word: str, language: Language) -> Iterator[str]:

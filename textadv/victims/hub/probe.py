@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 # A step patches as many pieces as this many texts have, and counts a query for each text.
 _PATCHED_TEXTS = 3
 _LEAST_PIECES = 128  # A short text gets more: so few cost little beside the gradient.
-_CROWD_SHARE = 0
 _PATCHING_SHARE = 0.2  # Of the queries that are left, at most.
 
 
@@ -84,7 +83,7 @@ class TransformerProbe(PlainProbe, Guide):
         """How many of the first patches this step affords."""
         length = max(1, len(pieces))
         cost = np.cumsum([len(patch.new) for patch in patches]) / length
-        wanted = max(_PATCHED_TEXTS, _LEAST_PIECES / length, len(patches) / length * _CROWD_SHARE)
+        wanted = max(_PATCHED_TEXTS, _LEAST_PIECES / length)
         count = int((cost <= min(wanted, spare_queries * _PATCHING_SHARE)).sum())
         self.meter.spend(math.ceil(cost[count - 1]) if count else 0)
         return count
