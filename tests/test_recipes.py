@@ -22,7 +22,8 @@ def tiny_hub(transformer, monkeypatch):
     masked = str(transformer("bert", head="AutoModelForMaskedLM"))
     monkeypatch.setattr("textadv.edits.masked_baselines.MODEL", masked)
     monkeypatch.setattr("textadv.edits.masked.MULTILINGUAL_MODEL", masked)
-    monkeypatch.setattr("textadv.checks.similar.MODEL", masked)
+    monkeypatch.setattr("textadv.edits.sentence_encoder.MODEL", masked)
+    monkeypatch.setattr("textadv.edits.sentence_encoder.MULTILINGUAL_MODEL", masked)
     monkeypatch.setattr(
         "textadv.checks.perplexity.MODEL", str(transformer("gpt2", head="AutoModelForCausalLM"))
     )
@@ -133,7 +134,9 @@ def test_chinese_is_split_into_words_that_keep_their_places():
 
 
 @pytest.mark.usefixtures("tiny_hub")
-def test_masked_words_of_another_language_are_its_own_and_no_stop_words():
+def test_masked_words_of_another_language_are_its_own_and_no_stop_words(monkeypatch):
+    for limit in ("_ALONE", "_IN_CONTEXT"):  # A random encoder finds nothing alike.
+        monkeypatch.setattr(f"textadv.edits.masked_foreign.{limit}", -1)
     german = language_of("de")
     words = {
         text.split()[-1] for text in seen_by("das ist wunderbar", edits="masked", language="de")

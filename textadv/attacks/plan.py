@@ -40,8 +40,8 @@ def _valid(options: AttackOptions, is_on_by_default: bool) -> tuple[Check | None
     if not language_of(options.language).is_english:
         if not is_default:
             raise UsageError("--min-validity: the judge reads only English; use --min-similarity")
-        if "masked" in options.sources and not options.min_similarity:
-            note("no judge reads this language, so read the examples, or give --min-similarity")
+        if "masked" in options.sources:
+            note("no judge reads this language, so read the examples")
         return None, None
     from textadv.checks.judge.encoder import Encoder
     from textadv.checks.judge.judge import Judge

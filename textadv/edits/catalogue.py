@@ -108,7 +108,8 @@ class Catalogue:
         return load_synonyms(options.synonyms, self._victim.vocabulary, options.max_candidates)
 
     def _masked(self) -> Source:
-        from textadv.edits.masked import MaskedForeignWords, MaskedWords
+        from textadv.edits.masked import MaskedWords
+        from textadv.edits.masked_foreign import MaskedForeignWords
 
         source = MaskedWords if self._language.is_english else MaskedForeignWords
         return source(self._language, self._victim.device_name, self._options.max_candidates)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from textadv.edits.characters.respelling import open_words
 from textadv.edits.masked_model import MaskedModel
 from textadv.language.document import Document
 from textadv.language.function_words import FUNCTION_WORDS
@@ -11,13 +10,12 @@ from textadv.language.languages import HAN, Language
 from textadv.language.lexicon.reading import Reading, reading_of
 from textadv.language.lexicon.table import look_up
 from textadv.language.pool import Proposals
-from textadv.language.words import Span, fold
+from textadv.language.words import Span
 
 MODEL = "distilbert/distilbert-base-uncased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
-_PROPOSALS = 16  # A word.
+PROPOSALS = 16  # A word.
 _PASSAGE = 20  # Tokens.
-_ENDING = 2  # Letters. Words that differ only there are forms of one word.
 
 
 class MaskedSource:
@@ -53,7 +51,7 @@ class MaskedWords(MaskedSource):
 
     def __init__(self, language: Language, device_name: str, most: int | None) -> None:
         super().__init__("masked", MODEL, language, device_name)
-        self._most = most or _PROPOSALS
+        self._most = most or PROPOSALS
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
         reading, read = reading_of(document), document.spans[length - 1][1] if length else 0
@@ -74,33 +72,6 @@ class MaskedWords(MaskedSource):
             others = [word for word in words if own.isdisjoint(look_up(word).lemmas)]
             found[document.spans[position]] = sorted(others[: self._most])
         return found
-
-
-class MaskedForeignWords(MaskedWords):
-    """For any other language, of which only the stop words and the word list are known."""
-
-    def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
-        found, stop_words = {}, self._language.stop_words
-        is_open = {p for p in open_words(document, length) if document.words[p] not in stop_words}
-        for passage in passages(length):
-            positions = sorted(is_open.intersection(passage))
-            for position, scores in zip(
-                positions, self._twice(document, passage, positions), strict=True
-            ):
-                old, words = document.written(position), self._model.words(scores, 8 * self._most)
-                others = [new for new in words if self._may_replace(old, new)]
-                found[document.spans[position]] = sorted(others[: self._most])
-        yield Proposals("masked", list(found), list(found.values()))
-
-    def _may_replace(self, old: str, new: str) -> bool:
-        language, shorter = self._language, min(len(old), len(new))
-        stem = shorter if HAN.match(old) else max(3, shorter - _ENDING)
-        return (
-            old[:stem].lower() != new[:stem].lower()
-            and old[0].isupper() == new[0].isupper()  # In German, a noun for a noun.
-            and fold(new) not in language.stop_words
-            and (language.is_word(new) or not language.frequencies)
-        )
 
 
 def _is_content_word(word: str) -> bool:

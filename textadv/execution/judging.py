@@ -40,7 +40,7 @@ class RowJudge:
         self._measures: dict[str, Callable[[str, str], float | None]] = {}
         names = {}
         if "similarity" in measures:
-            from textadv.checks.similar import SentenceEncoder
+            from textadv.edits.sentence_encoder import SentenceEncoder
 
             encoder = SentenceEncoder(self._language, options.device)
             self._measures["similarity"], names["similarity"] = encoder.cosine, encoder.name

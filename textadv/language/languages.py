@@ -104,7 +104,8 @@ def looks_foreign(document: Document) -> bool:
     """At a glance: another language's commonest words prevail, or another script."""
     words = document.words[:_GLANCE]
     english = sum(map(FUNCTION_WORDS.__contains__, words))
-    if sum(map(FOREIGN_WORDS.__contains__, words)) > max(1, english):
+    foreign = len(FOREIGN_WORDS.intersection(words))
+    if foreign > max(1, english, len(words) / 12):  # More than Oscar de la Hoya brings.
         return True
     if document.text.isascii():
         return False
