@@ -26,14 +26,15 @@ class MaskedForeignWords(MaskedSource):
 
     def tiers(self, document: Document, length: int) -> Iterator[Proposals]:
         found, stop_words = {}, self._language.stop_words
-        is_open = {p for p in open_words(document, length) if document.words[p] not in stop_words}
+        words = ((p, document.words[p]) for p in open_words(document, length))
+        is_open = {p for p, word in words if len(word) > 1 and word not in stop_words}
         for passage in passages(length):
             positions = sorted(is_open.intersection(passage))
             scored = self._twice(document, passage, positions)
             for position, scores in zip(positions, scored, strict=True):
                 old = document.written(position)
-                words = self._model.words(scores, _ASKED * self._most * len(scores))
-                fitting = [new for new in words if self._may_replace(old, new)]
+                likely = self._model.words(scores, _ASKED * self._most * len(scores))
+                fitting = [new for new in likely if self._may_replace(old, new)]
                 found[document.spans[position]] = self._nearest(document, position, fitting)
         yield Proposals("masked", list(found), list(found.values()))
 

@@ -27,6 +27,7 @@ _ESCAPES = {
     "⟨": r"$\langle$",
     "⟩": r"$\rangle$",
 }
+_VERDICT = re.compile(" (?=→)|  ")
 _LOOKALIKE = re.compile(r"[^\x00-\x7f⟩](?=⟨U\+)")  # pdfLaTeX would stop at it; its name stays.
 
 
@@ -80,7 +81,9 @@ def _example(name: str, example: Example) -> str:
         old if piece.new is None else rf"{{[}}\textit{{{old}}} $\rightarrow$ \textbf{{{new}}}{{]}}"
         for piece, (old, new) in zip(example.pieces, pieces, strict=True)
     )
-    return _line([escaped(name), text, escaped(example.verdict)])
+    return _line(
+        [escaped(name), text, r"\newline ".join(map(escaped, _VERDICT.split(example.verdict)))]
+    )
 
 
 def latex_report(runs: Sequence[Run]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from textadv.evaluation.groups import group_of, warn_of_empty_paths
 from textadv.evaluation.report.examples import Example, example_of
 from textadv.evaluation.report.glyphs import revealed_edit
 from textadv.evaluation.summary import Summary, warn_if_misleading
+from textadv.options.recipes import RECIPES
 from textadv.signature import settings_of
 from textadv.streams.records import RESULT_KEYS, Row, error_row, to_json
 from textadv.streams.sampling import Reservoir
@@ -92,7 +93,7 @@ class Runs:
             if not self._by:
                 traits = {name: _shown(value) for name, value in tags.items()}
                 for result in (key for key in RESULT_KEYS if key in facts.signatures):
-                    for name, value in settings_of(facts.signatures[result]).items():
+                    for name, value in _settings(facts.signatures[result]).items():
                         taken = traits.setdefault(name, value) != value
                         traits |= {f"{result} {name}": value} if taken else {}
             self._groups.append(values)
@@ -105,6 +106,15 @@ class Runs:
         warn_of_empty_paths(self._by, self._groups)
         warn_if_misleading([run.summary for run in self._runs.values()])
         return list(self._runs.values())
+
+
+def _settings(signature: str) -> dict[str, str]:
+    """A recipe goes by its own name, and not by that of its search."""
+    settings = settings_of(signature)
+    if recipe := settings.pop("recipe", None):
+        is_own = settings.get("method") == RECIPES.get(recipe, {}).get("method")
+        settings["method"] = recipe if is_own else f"{recipe} by {settings.get('method')}"
+    return settings
 
 
 def _swap(old: str, new: str) -> tuple[str, str]:
