@@ -1,4 +1,4 @@
-"""Probability weighted word saliency (Ren et al. 2019), without its named-entity swap."""
+"""Probability weighted word saliency (Ren et al. 2019). Its recipe adds the swap of names."""
 
 import numpy as np
 
