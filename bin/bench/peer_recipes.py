@@ -7,6 +7,7 @@ masked model and sentence encoder; the encoder is MiniLM, in place of TensorFlow
 import gzip
 import json
 from typing import Any
+from unittest import mock
 
 import textattack
 import torch
@@ -77,13 +78,16 @@ class NoStopWord(textattack.constraints.Constraint):
 
 
 def _bugs(neighbours: str) -> Any:
+    # Its wheel lacks a table that it opens, and that this recipe does not use.
+    with mock.patch("builtins.open", mock.mock_open(read_data="")):
+        homoglyphs = edits.WordSwapHomoglyphSwap()
     inside = {"random_one": True, "skip_first_char": True, "skip_last_char": True}
     return edits.CompositeTransformation(
         [
             edits.WordSwapRandomCharacterInsertion(letters_to_insert=" ", **inside),
             edits.WordSwapRandomCharacterDeletion(**inside),
             edits.WordSwapNeighboringCharacterSwap(**inside),
-            edits.WordSwapHomoglyphSwap(),
+            homoglyphs,
             Neighbours(neighbours, 5),
         ]
     )
