@@ -20,7 +20,7 @@ from textadv.resolver import resolve
 from textadv.victims.victim import Victim
 
 # These claim to keep the meaning, and the judge can weigh them.
-_FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "inserts", "names"}
+_FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "inserts"}
 
 
 class Catalogue:

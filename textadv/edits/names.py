@@ -117,12 +117,3 @@ class Names:
                 if end <= read and is_whole and finder.is_sole_mention(first, done):
                     found[start, end] = finder.others(kinds, old)
         yield Proposals(self.name, list(found), list(found.values()), agrees=True)
-
-
-def is_renaming(reading: Reading, first: int, stop: int, new: str) -> bool:
-    """Whether these words are a name, and the new text one of the same kind."""
-    if not (name := _Finder(reading).at(first)) or name[1] != stop:
-        return False
-    parts = new.lower().split(" ", len(name[0]) - 1)
-    listed = ([n.lower() for n in _lists().names[kind]] for kind in name[0])
-    return len(parts) == len(name[0]) and all(map(list.__contains__, listed, parts))

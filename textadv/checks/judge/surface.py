@@ -4,12 +4,11 @@ import unicodedata
 
 from textadv.checks.judge.evidence import Placed
 from textadv.edits.inserts import is_filler
-from textadv.edits.names import is_renaming
 from textadv.language.glyphs import is_invisible, readings
 from textadv.language.languages import language_of
 
 # The share of each kind that was sound, among labelled edits: docs/validity.md.
-_CHANCES = {"disguise": 0.98, "slip": 0.9, "slip in a short word": 0.6, "filler": 0.8, "name": 0.5}
+_CHANCES = {"disguise": 0.99, "slip": 0.96, "slip in a short word": 0.89, "filler": 0.8}
 _SHORT_WORD = 4
 
 
@@ -44,8 +43,6 @@ def surface_kind(placed: Placed) -> str | None:
         return "filler"
     if not old.strip() or not new.strip():
         return None
-    if is_renaming(placed.reading, placed.first, placed.stop, new):
-        return "name"
     is_disguise = _is_disguise(old, new)
     if not is_disguise and (any(map(str.isdigit, old)) or not _is_slip(old.lower(), new.lower())):
         return None
