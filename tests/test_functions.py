@@ -71,7 +71,7 @@ def test_a_search_that_had_scores_to_go_by_has_failed(method):
 
 
 def test_a_run_with_no_signal_warns(capsys):
-    ends([TEXT], scoring(lambda left: 1))
+    ends([TEXT], scoring(lambda left: 1), method="geometry")
     assert "nothing to steer by" in capsys.readouterr().err
 
 

@@ -119,7 +119,6 @@ def test_one_logit_is_a_sigmoid(transformer):
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
-        ({"problem_type": "multi_label_classification"}, "multi-label"),
         ({"problem_type": "regression", "num_labels": 1}, "regression"),
         ({"head": "AutoModelForMaskedLM"}, "not a trained classifier"),
     ],
@@ -131,7 +130,7 @@ def test_other_heads_are_refused(config, cause, transformer):
 
 @pytest.mark.parametrize(
     ("answer", "cause"),
-    [([2.0, -1.0], "logits"), ([0.9, 0.9], "multi-label"), ([np.nan, 1], "NaN"), (1, "shape")],
+    [([2.0, -1.0], "logits"), ([0.9, 0.9], "multi-label"), ([np.nan, 1], "NaN"), (0.7, "shape")],
 )
 def test_a_function_must_return_probabilities(answer, cause):
     with pytest.raises(UsageError, match=cause):

@@ -1,6 +1,7 @@
 """The functions for notebooks and programs. Rows are the commands' own, lazily in and out."""
 
 import dataclasses
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, get_origin
@@ -22,6 +23,13 @@ Rows = Iterable[Row | str]
 _FILE_ONLY = {"files", "text", "input_format"}
 
 
+def _as_flag(name: str, given: dict[Any, Any]) -> str | list[str]:
+    if name == "request":
+        return json.dumps(given)
+    pairs = [f"{key}{':' if name == 'header' else '='}{item}" for key, item in given.items()]
+    return ",".join(pairs) if name == "label_map" else pairs
+
+
 def _take(group: type[Group], options: dict[str, Any]) -> Group:
     """Moves one group's keywords out of `options`."""
     values = {}
@@ -29,8 +37,7 @@ def _take(group: type[Group], options: dict[str, Any]) -> Group:
         if field.name in _FILE_ONLY or (value := options.pop(field.name, None)) is None:
             continue
         if isinstance(value, dict):
-            pairs = [f"{key}={item}" for key, item in value.items()]
-            value = ",".join(pairs) if field.name == "label_map" else pairs
+            value = _as_flag(field.name, value)
         elif get_origin(field.type) is Sequence and (isinstance(value, str) or callable(value)):
             value = [value]
         values[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -53,20 +60,22 @@ def _rows(
     return adopt_rows(rows, source, textless)
 
 
-def load_model(spec: Any = None, **options: Any) -> Any:
-    """Load what `-m` takes, or wrap a function or a scikit-learn pipeline.
+def load_model(spec: Any = None, *, tokenizer: Any = None, **options: Any) -> Any:
+    """Load what `-m` takes, or wrap what is in memory: a function, a scikit-learn model,
+    a Hugging Face pipeline, or a Hugging Face model with its `tokenizer`.
 
-    Options: device, dtype, batch_size, classes, trust_remote_code.
+    The options are the model's flags, such as device, classes, task and header.
     """
-    from textadv.victims.external.function import FunctionVictim
-    from textadv.victims.loader import configured, load_victim
+    from textadv.victims.loader import load_victim
 
     model = _take(ModelOptions, options)
     _no_more(options)
     if spec is None or isinstance(spec, str | os.PathLike):
+        if tokenizer is not None:
+            raise UsageError("a model's name brings its own tokeniser; drop tokenizer=")
         name = None if spec is None else os.fspath(spec)
         return load_victim(dataclasses.replace(model, model=name))
-    return configured(FunctionVictim(spec), model)
+    return load_victim(model, spec, tokenizer)
 
 
 def _victim(model: Any, options: dict[str, Any]) -> Any:

@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from textadv.attacks.runner import Attacker
 from textadv.execution.prediction import Predictor
-from textadv.execution.task import Task
+from textadv.execution.task import RowFilter, Task
 from textadv.options import AttackOptions, DetectOptions, ModelOptions
 from textadv.streams.records import Row
+from textadv.victims.verdicts import refuse_undetectable
 from textadv.victims.victim import Victim
 
 
@@ -27,11 +29,20 @@ def detect_task(
     seed: int,
 ) -> Task:
     """The clean rows and the victim are asked for only to calibrate a new detector."""
-    from textadv.detectors.detector import Calibration, Detector
+    from textadv.detectors.detector import Calibration
     from textadv.training.calibration import prepare_calibration
 
     if options.detector is not None:
         calibration = Calibration.load(options.detector)
     else:
-        calibration = prepare_calibration(options, clean(), seed)(victim())
-    return Task("detect", model, functools.partial(Detector, calibration=calibration))
+        calibrate = prepare_calibration(options, clean(), seed)
+        refuse_undetectable(victim(), "detect")
+        calibration = calibrate(victim())
+    return Task("detect", model, functools.partial(_detector, calibration=calibration))
+
+
+def _detector(victim: Victim, calibration: Any) -> RowFilter:
+    from textadv.detectors.detector import Detector
+
+    refuse_undetectable(victim, "detect")
+    return Detector(victim, calibration)

@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 from textadv.attacks.goals import ClassGoal, Goal
 from textadv.attacks.methods.geometry import geometry
+from textadv.attacks.methods.hard_label import hard_label
+from textadv.attacks.methods.hints import GuideHints
 from textadv.attacks.methods.pwws import pwws
 from textadv.attacks.methods.steepest import steepest
 from textadv.attacks.search import Search
 from textadv.errors import RowError, UsageError
+from textadv.notes import note
 from textadv.options import AttackOptions
 from textadv.resolver import resolve
+from textadv.victims.verdicts import refuse_undetectable
 from textadv.victims.victim import Victim
+
+HARD_LABEL = "hard-label"
 
 
 class Method(NamedTuple):
@@ -20,19 +26,32 @@ class Method(NamedTuple):
     signed_name: str
     run: Callable[[Search], None]
     only_adds: bool = False  # It takes no edit back.
+    takes_all_tiers: bool = False  # It would spend every query on the first.
+    queries: int | None = None  # A row's default limit, for one that would not end otherwise.
+    guide: str | None = None  # For the signature.
 
 
 METHODS = {
     "geometry": Method("geometry", "geometry", geometry, only_adds=True),
     "steepest": Method("steepest", "steepest", steepest),
     "pwws": Method("pwws", "pwws", pwws, only_adds=True),
+    HARD_LABEL: Method(HARD_LABEL, HARD_LABEL, hard_label, takes_all_tiers=True, queries=1000),
 }
 
 
 def choose_method(victim: Victim, options: AttackOptions, methods: Mapping[str, Method]) -> Method:
+    is_hard = victim.is_hard and not options.rank_once
+    spec = (HARD_LABEL if is_hard else "geometry") if options.method is None else options.method
+    if options.guide is not None:
+        if spec != HARD_LABEL:
+            raise UsageError(f"--guide belongs to --method {HARD_LABEL}; give that, or drop it")
+        hints = GuideHints(options.guide, victim, options.target)
+        run_guided = functools.partial(hard_label, hints=hints)
+        return methods[HARD_LABEL]._replace(run=run_guided, guide=hints.name)
+    if victim.gives_names and spec != HARD_LABEL and isinstance(spec, str) and spec in methods:
+        note(f"the model gives only labels, and {spec} steers by scores; {HARD_LABEL} needs none")
     if options.rank_once:
         return methods["geometry"]._replace(run=functools.partial(geometry, rank_once=True))
-    spec = "geometry" if options.method is None else options.method
     if isinstance(spec, str) and spec in methods:
         return methods[spec]
     plugin = resolve(spec, "--method", methods)
@@ -46,19 +65,34 @@ def choose_method(victim: Victim, options: AttackOptions, methods: Mapping[str, 
 
 class Aim:
     def __init__(self, victim: Victim, options: AttackOptions) -> None:
-        self._victim, self._options = victim, options
-        self.target = None if options.target is None else self._class_of(options.target)
+        _refuse_unfit(victim, options)
+        self._victim, self.min_confidence = victim, options.min_confidence
+        self.target = self._class_of("--target", options.target)
+        self.flip = self._class_of("--flip", options.flip)
         self.settings: dict[str, object] = {
             "min_confidence": options.min_confidence,
             "target": None if self.target is None else victim.classes[self.target],
+            "flip": None if self.flip is None else victim.classes[self.flip],
         }
 
     def goal(self, gold: int) -> Goal:
-        return ClassGoal(gold, len(self._victim.classes), self.target, self._options.min_confidence)
+        return ClassGoal(gold, len(self._victim.classes), self.target, self.min_confidence)
 
-    def _class_of(self, target: str) -> int:
+    def _class_of(self, flag: str, label: str | None) -> int | None:
         try:
-            return self._victim.classes.index(target)
+            return None if label is None else self._victim.classes.index(label)
         except (RowError, UsageError):
             names = ", ".join(self._victim.classes.names)
-            raise UsageError(f"unknown --target {target!r}; use one of {names}") from None
+            raise UsageError(f"unknown {flag} {label!r}; use one of {names}") from None
+
+
+def _refuse_unfit(victim: Victim, options: AttackOptions) -> None:
+    is_multi_label = victim.threshold is not None
+    if options.flip is not None and not is_multi_label:
+        raise UsageError("--flip is for a multi-label model; give --target, or --multi-label")
+    if options.target is not None and is_multi_label:
+        raise UsageError("--target is for a model with one class a text; give --flip LABEL")
+    if options.min_confidence is not None and victim.gives_names:
+        raise UsageError("the model gives only labels, and no confidence; drop --min-confidence")
+    if options.evade is not None:
+        refuse_undetectable(victim, "--evade")

@@ -22,8 +22,11 @@ class Blindness:
     def __call__(self, trail: Trail) -> bool:
         if not trail.budget.max_edits:
             return False
+        if self._method == "hard-label":  # It ends by itself only once it has tried everything.
+            return self._victim.is_random or self._looks_sorted(trail)
         return (
             self._victim.is_random
+            or self._victim.gives_names
             or trail.probe.was_blind(_was_steered(trail))
             or self._looks_sorted(trail)
             or self._is_saturated(trail)

@@ -80,3 +80,25 @@ class ClassGoal:
         if self.is_any_flip:
             return self.gold
         return int(np.where(np.arange(self.classes) == rival, -np.inf, logits).argmax())
+
+
+@dataclass(frozen=True)
+class LabelGoal(ClassGoal):
+    """Any label across its threshold. Each rival's logit says how far across its label is."""
+
+    beyond: tuple[float, ...] = ()  # By rival: how much further --min-confidence wants it.
+    only: int | None = None
+
+    @cached_property
+    def rivals(self) -> tuple[int, ...]:
+        return tuple(range(1, self.classes)) if self.only is None else (self.only,)
+
+    @property
+    def is_any_flip(self) -> bool:
+        return not any(self.beyond)
+
+    def margins(self, logits: Floats, rival: int) -> Floats:
+        return self.beyond[rival] - logits[..., rival]
+
+    def source(self, logits: Floats, rival: int) -> int:
+        return self.gold

@@ -1,6 +1,7 @@
 """One row's search, as a method sees it: to read and to move, within the limits and the checks."""
 
 import operator
+import zlib
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from textadv.attacks.candidates import Candidates
 from textadv.attacks.goals import Goal
-from textadv.attacks.trail import Trail
+from textadv.attacks.trail import CLEARANCE, Trail
 from textadv.language.edit import Edit
 from textadv.language.pool import Indices, Mask, Proposals, State, without
 from textadv.language.words import Span
-from textadv.victims.probe import Guide, GuideKind
+from textadv.victims.probe import Guide, GuideKind, Meter
 from textadv.victims.scores import Floats, LinearHead, Scores
+from textadv.victims.victim import Victim
 
 SomeIds = Indices | Sequence[int]
 
@@ -31,6 +33,7 @@ class Prices(NamedTuple):
 
     added: Floats  # By move, less those of the edits that it displaces.
     made: Floats  # By edit of the state.
+    own: Floats  # By move, whatever it displaces.
 
     @property
     def left(self) -> float:
@@ -40,7 +43,7 @@ class Prices(NamedTuple):
 class Search:
     """An edit is known by its id. Every array that it gives out is a copy."""
 
-    __slots__ = ("_candidates", "_head", "_pool", "_probe", "_trail", "_vocabulary")
+    __slots__ = ("_candidates", "_head", "_pool", "_probe", "_seed", "_trail", "_vocabulary")
 
     def __init__(
         self,
@@ -48,7 +51,9 @@ class Search:
         trail: Trail,
         head: LinearHead,
         vocabulary: Container[str] | None,
+        seed: int = 0,
     ) -> None:
+        self._seed = seed
         self._candidates, self._trail, self._probe = candidates, trail, trail.probe
         self._pool, self._head, self._vocabulary = candidates.pool, head, vocabulary
 
@@ -161,8 +166,8 @@ class Search:
         """None unless a check weighs edits, as the judge does."""
         if (costs := self._candidates.costs(np.append(ids, self.state).astype(np.intp))) is None:
             return None
-        made = costs[len(ids) :]
-        return Prices(costs[: len(ids)] - made @ self._pool.excludes(ids, self.state), made)
+        own, made = costs[: len(ids)], costs[len(ids) :]
+        return Prices(own - made @ self._pool.excludes(ids, self.state), made, own)
 
     def after(self, id_: int) -> State:
         return self._pool.after(self.state, self._one_checked(id_))
@@ -239,6 +244,50 @@ class Search:
 
     def start_over(self) -> None:
         self._trail.go_on(afresh=True)
+
+    # For a search that sees only labels.
+
+    @property
+    def max_edits(self) -> int:
+        return self._trail.budget.max_edits
+
+    def random(self) -> np.random.Generator:
+        """By the seed and the text alone."""
+        return np.random.default_rng([self._seed, zlib.crc32(ascii(self.text).encode())])
+
+    def gaps(self) -> Indices:
+        """For each word an edit that deletes it. `meets` takes these, though they are no moves."""
+        document = self._pool.document
+        spans = [document.spans[p] for p in range(self._probe.length) if document.editable[p]]
+        return self._pool.add(Proposals("", spans, [[""]] * len(spans)))
+
+    def are_compatible(self, ids: Indices) -> Mask:
+        """Whether each edit overlaps none before it."""
+        return np.asarray(~np.triu(self._pool.excludes(ids, tuple(ids)), 1).any(0))
+
+    def meets(self, states: Sequence[Indices]) -> Mask:
+        """Whether each set of compatible edits meets the goal. Limits and checks are not asked."""
+        if not states:
+            return np.zeros(0, bool)
+        self._trail.afford(len(states))
+        logits = self._probe.states([tuple(ids.tolist()) for ids in states]).logits
+        return self.goal.nearest_margins(logits) < -CLEARANCE
+
+    def moves_on(self, other: Victim, ids: Indices) -> tuple[Floats, Floats]:
+        """Another model's logits for the original, and after each edit. They are no queries."""
+        probe = other.probe(self._pool, Meter())
+        logits = probe.current.logits.repeat(len(ids), 0)
+        if (is_read := self._pool.stops[ids] <= probe.length).any():
+            logits[is_read] = probe.rough_moves(ids[is_read])
+        return probe.current.logits[0], logits
+
+    def reach_for(self, edits: int) -> None:
+        """So that the row names the limit, if that is what kept the search from so many edits."""
+        self._trail.budget.allows_edits(edits, self._candidates.sites)
+
+    def give_up(self) -> None:
+        """End as out of queries."""
+        self._trail.budget.afford(int(self._trail.budget.queries_left) + 1)
 
     def _move(self, state: State) -> bool:
         is_within = self._trail.budget.allows_edits(len(state), self._candidates.sites)

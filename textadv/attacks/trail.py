@@ -15,13 +15,22 @@ CLEARANCE = 1e-5
 
 class Trail:
     def __init__(
-        self, probe: Probe, goal: Goal, checks: Sequence[Check], budget: Budget, only_adds: bool
+        self,
+        probe: Probe,
+        goal: Goal,
+        checks: Sequence[Check],
+        budget: Budget,
+        only_adds: bool,
+        repeats: int = 0,
     ) -> None:
-        """Unless the method only adds edits, queries are kept to score its final path."""
+        """Unless the method only adds edits, queries are kept to score its final path.
+
+        `repeats` more are kept for a victim that answers at random.
+        """
         self.probe, self.goal, self.budget, self._checks = probe, goal, budget, checks
         self.best: State | None = None  # The fewest edits that have met the goal.
         self.is_met = self.has_flipped = False
-        self._only_adds = only_adds
+        self._only_adds, self._repeats = only_adds, repeats
         self.visited: dict[frozenset[int], Scores] = {frozenset(): probe.current}
         self._unsuspected: set[State] = set()
         words = len(probe.document.spans)
@@ -48,7 +57,8 @@ class Trail:
     @property
     def reserved_queries(self) -> int:
         """For the runner: the steps of the final path, and the confirming call."""
-        return 1 if self._only_adds else 1 + max(len(self.best or ()), len(self.probe.state))
+        path = 0 if self._only_adds else max(len(self.best or ()), len(self.probe.state))
+        return path + 1 + self._repeats
 
     def afford(self, queries: int) -> None:
         self.budget.afford(queries + self.reserved_queries)

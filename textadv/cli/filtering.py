@@ -27,30 +27,34 @@ from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
 from textadv.streams.writer import ErrorTally, is_regular, refuse_overwriting, write_rows
-from textadv.victims.loader import is_function, is_word_model
+from textadv.victims.loader import is_estimator_file, is_function, is_word_model
 from textadv.victims.victim import Victim
 
 
 def protect_inputs(
     source: InputOptions, output: OutputOptions, model: ModelOptions, more: Sequence[str | None]
 ) -> None:
-    inputs = [*input_paths(source), *more, model.spec.rpartition(":")[0]]
-    if Path(model.spec).is_dir():
-        inputs += map(str, Path(model.spec).iterdir())
+    inputs = [*input_paths(source), *more]
+    if not model.is_service:
+        path = Path(model.spec)
+        inputs += [
+            model.spec.rpartition(":")[0],
+            *map(str, path.iterdir() if path.is_dir() else [path]),
+        ]
     refuse_overwriting(output.output, inputs)
     refuse_other_format(output.output)
 
 
 def note_idle_flags(model: ModelOptions, has_masked_model: bool = False) -> None:
     """Those that this kind of model has no use for."""
-    if is_function(model):
-        given = {
-            "--device": model.device != "auto" and not has_masked_model,
-            "--dtype": model.dtype != "auto",
-            "--trust-remote-code": model.trust_remote_code,
-        }
-        if idle := [flag for flag in given if given[flag]]:
-            notes.note(f"no effect of {', '.join(idle)} on a function, which loads its own model")
+    placing = ["dtype"] if has_masked_model else ["device", "dtype"]
+    if model.is_service or is_function(model):
+        if idle := model.given(*placing, "trust_remote_code"):
+            kind = "a service" if model.is_service else "a function"
+            notes.note(f"no effect of {', '.join(idle)} on {kind}, which loads its own model")
+    elif is_estimator_file(model):
+        if idle := model.given(*placing):
+            notes.note(f"no effect of {', '.join(idle)} on a scikit-learn model")
     elif model.trust_remote_code and is_word_model(model.spec):
         notes.note("no effect of --trust-remote-code on a CNN or LSTM, which has no code")
 
@@ -93,7 +97,7 @@ def run_filter(
     victim: Victim | None = None,
 ) -> None:
     is_default = task.model.is_default
-    if workers.cluster:
+    if workers.cluster and not task.model.is_service:
         model = dataclasses.replace(task.model, model=anchored(task.model.spec))
         task = dataclasses.replace(task, model=model)
     shows_rows = _shows_rows(output)

@@ -1,17 +1,28 @@
 """What one row contributes to each figure. The definitions of the metrics are here, once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from textadv.errors import RowError
+from textadv.evaluation.labels import label_facts
 from textadv.language.words import count_words
-from textadv.streams.records import RESULT_KEYS, Row, is_correct, is_ours, label_name
+from textadv.streams.records import (
+    RESULT_KEYS,
+    Row,
+    answer_name,
+    is_correct,
+    is_ours,
+    label_name,
+    verdict_on_original,
+)
 
 STATUSES = ("success", "failed", "undecided", "skipped")
 # A gate may name these even when no row has them.
 REASONS = (
     *("exhausted", "max-edits", "max-rate", "no-candidates"),
     *("max-queries", "goal-unmet", "unconfirmed", "no-signal", "misclassified", "already-target"),
+    "no-class",
 )
 RATES_OF = {
     "attack": ("accuracy", "success_rate", "robust_accuracy"),
@@ -33,6 +44,9 @@ class Facts:
     is_error: bool = False
     is_judged: bool = False
     label: str | None = None
+    classes: Sequence[str] = ()  # The true class, or each true label.
+    by_label: dict[str, dict[str, bool]] = field(default_factory=dict)  # For a multi-label model.
+    no_class: bool | None = None  # Whether an answer was no class, if the model may give such.
     words: int | None = None
     status: str | None = None
     reason: str | None = None
@@ -66,14 +80,22 @@ def _read(row: Row) -> Facts:
     attack, detect, predict = row.get("attack"), row.get("detect"), row.get("predict")
     metrics = facts.metrics
     if row.get("label") is not None:
-        facts.label = label_name((attack or predict or detect or {}).get("gold") or row["label"])
+        gold = (attack or predict or detect or {}).get("gold")
+        gold = row["label"] if gold is None or gold == "" else gold
+        facts.label = answer_name(gold)
+        facts.classes = list(map(label_name, gold)) if isinstance(gold, list) else [facts.label]
         if judge := attack or predict:
             metrics["accuracy"] = is_correct(judge)
     facts.words = int(attack["words"]) if attack else count_words(row["text"])
     for key, sides in _SIDES.items():
         if result := row.get(key):
-            winners = [str(result[side]["label"]) for side in sides if result.get(side)]
-            facts.answers[key] = facts.label and str(result.get("gold") or facts.label), winners
+            said = [result[side]["label"] for side in sides if result.get(side)]
+            true = facts.label if result.get("gold") is None else answer_name(result["gold"])
+            facts.answers[key] = facts.label and true, list(map(answer_name, said))
+            if None in said or "no_class" in result:
+                facts.no_class = None in said or bool(result.get("no_class") or facts.no_class)
+    if (result := attack or predict) and isinstance(verdict_on_original(result)["label"], list):
+        facts.by_label = label_facts(result, is_labelled=facts.label is not None)
     if attack:
         facts.status = status = STATUSES[STATUSES.index(attack["status"])]
         facts.reason = attack["reason"] and str(attack["reason"])
@@ -94,12 +116,17 @@ def _read(row: Row) -> Facts:
             metrics["tpr"], metrics["fpr"] = bool(adversarial["flagged"]), bool(original["flagged"])
             metrics["restored_accuracy"] = adversarial["restored"] == _truth(detect, row["attack"])
     if predict and "adversarial" in predict:
-        truth = _truth(predict, row["attack"])
-        if predict["original"]["label"].casefold() == truth.casefold():
-            metrics["transfer_rate"] = (
-                predict["adversarial"]["label"] != predict["original"]["label"]
-            )
+        _add_transfer(facts, predict, row["attack"])
     return facts
+
+
+def _add_transfer(facts: Facts, predict: Row, attack: Row) -> None:
+    before, after = predict["original"]["label"], predict["adversarial"]["label"]
+    if isinstance(before, list) and (flip := attack.get("flip")) is not None:
+        if (flip in before) == (flip in attack["gold"]):
+            facts.metrics["transfer_rate"] = (flip in after) != (flip in before)
+    elif answer_name(before).casefold() == _truth(predict, attack).casefold():
+        facts.metrics["transfer_rate"] = after is not None and after != before
 
 
 def validity_of(row: Row) -> float | None:
@@ -124,4 +151,4 @@ def _add_validity(facts: Facts, row: Row) -> None:
 
 def _truth(result: Row, attack: Row) -> str:
     """Without a label, the class that was attacked stands for the true one."""
-    return str(result["gold"] or attack["gold"])
+    return answer_name(attack["gold"] if result["gold"] is None else result["gold"])

@@ -3,11 +3,12 @@
 import dataclasses
 import operator
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from textadv.errors import UsageError
 from textadv.evaluation.facts import MEANS, RATES_OF, REASONS, STATUSES
 from textadv.evaluation.intervals import Rate
+from textadv.evaluation.labels import LABEL_RATES
 from textadv.evaluation.summary import RANKING_METRICS, Summary
 from textadv.evaluation.tally import Extreme
 from textadv.streams.records import Row, label_name
@@ -22,13 +23,18 @@ _COMPARISONS = {
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|==|>|<)\s*(-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*")
 _BOUND = re.compile(r"(.+)_ci(?:\.(low|high|0|1)|\[([01])\])")
 _RATES = {name for names in RATES_OF.values() for name in names}
-_FRACTIONS = {*_RATES, *RANKING_METRICS, "replaced_rate", "mean_validity"}
+_FRACTIONS = {*_RATES, *RANKING_METRICS, "replaced_rate", "mean_validity", *LABEL_RATES}
 _WITH_INTERVAL = {*_FRACTIONS, *MEANS, "difference"}
-_METRICS = {"rows", "errors", "mean_words", "max_words", *STATUSES, *MEANS, *_FRACTIONS}
+_METRICS = {"rows", "errors", "mean_words", "max_words", "no_class", *STATUSES, *MEANS, *_FRACTIONS}
+_METRICS -= set(LABEL_RATES) - _RATES
 _OF_CLASS = {*STATUSES, *RATES_OF["attack"]}
+_BY_NAME = ("classes", "by_class", "by_label")
 _OF_BASELINE = {"paired", "only_here", "only_in_baseline"}
 _OF_COMPARISON = {"difference", "p_value", "pairs"}
-_FURTHER = "NAME_ci.low, NAME_ci.high, classes.CLASS, reasons.REASON, by_class.CLASS.NAME"
+_FURTHER = (
+    "NAME_ci.low, NAME_ci.high, classes.CLASS, reasons.REASON, by_class.CLASS.NAME, "
+    "by_label.LABEL.NAME"
+)
 
 
 def _check(name: str, known: Collection[str], metric: str, further: str = "") -> None:
@@ -44,9 +50,9 @@ def _path(metric: str, name: str) -> tuple[str, ...]:
     section, _, rest = name.partition(".")
     if section in ("classes", "reasons") and rest:
         return section, rest
-    if section == "by_class" and rest:
+    if section in ("by_class", "by_label") and rest:
         label, _, figure = rest.rpartition(".")
-        _check(figure if label else "", _OF_CLASS, metric)
+        _check(figure if label else "", _OF_CLASS if section == "by_class" else LABEL_RATES, metric)
         return section, label, figure
     if section == "baseline" and rest:
         compared, _, figure = rest.partition(".")
@@ -93,9 +99,10 @@ class Gate:
         section = self.path[0]
         if section == "reasons":
             _check(self.path[1], {*REASONS, *(r for g in groups for r in g.reasons)}, self.metric)
-        if section not in ("classes", "by_class") or not any(g.rows > g.errors for g in groups):
+        if section not in _BY_NAME or not any(g.rows > g.errors for g in groups):
             return self
-        labels, name = {label for group in groups for label in group.classes}, self.path[1]
+        named = (g.labels.rates if section == "by_label" else g.classes for g in groups)
+        labels, name = {label for names in named for label in names}, self.path[1]
         if name not in labels:
             name = {label.casefold(): label for label in labels}.get(
                 label_name(name).casefold(), name
@@ -110,10 +117,7 @@ class Gate:
             return f"{self} does not hold: these rows give no {self.metric}"
         if not self._holds(value):
             return f"{self} does not hold: it is {value:.6g}"
-        label = self.path[1] if self.path[0] == "by_class" else None
-        if len(self.path) > 1 and label is None:
-            return None
-        for extreme in summary.extremes(self.path[-1], label):
+        for extreme in self._extremes(summary):
             if not self._holds(worst := self._of(extreme)):
                 rows = ", ".join(str(doubt) for doubt in extreme.rows if doubt.count)
                 return (
@@ -121,6 +125,14 @@ class Gate:
                     f"which counts against it {rows}"
                 )
         return None
+
+    def _extremes(self, summary: Summary) -> Iterable[Extreme]:
+        section, *rest = self.path
+        if section == "by_label":
+            return summary.label_extremes(rest[1], rest[0])
+        if section == "by_class":
+            return summary.extremes(rest[1], rest[0])
+        return () if rest else summary.extremes(section)
 
     def _holds(self, value: float) -> bool:
         return bool(_COMPARISONS[self.comparison](value, self.limit))
@@ -133,6 +145,8 @@ class Gate:
         value = found.get(name if self.bound is None else f"{name}_ci")
         if value is None:
             # What this group has none of counts 0, if the group has anything to count.
+            if name == "no_class":
+                return 0 if summary.rows else None
             is_count = self.path[0] in ("classes", "reasons") or name in STATUSES
             return 0 if is_count and self.path[0] in figures and summary.rows else None
         return float(value if self.bound is None else value[self.bound])

@@ -8,6 +8,7 @@ from textadv.errors import RowError
 from textadv.evaluation.answers import Answers, stuck_runs
 from textadv.evaluation.facts import ATTACK_MEANS, MEANS, RATES_OF, Facts, facts_of
 from textadv.evaluation.intervals import Mean, Rate, within_unit
+from textadv.evaluation.labels import OF_ATTACKS, LabelTally
 from textadv.evaluation.tally import Doubt, Extreme, Tally
 from textadv.notes import note
 from textadv.streams.records import RESULT_KEYS, Row, error_row
@@ -27,6 +28,8 @@ class Summary:
         self._errors = Doubt("error")
         self._all, self._labelled = Tally(), Tally()
         self._by_class: dict[str, Tally] = defaultdict(Tally)
+        self.labels = LabelTally()
+        self._no_class: int | None = None
         self.words = Mean()
         self.means: dict[str, Mean] = {name: Mean() for name in MEANS}
         self.scores = array("d"), array("d")
@@ -45,10 +48,14 @@ class Summary:
         self._all.add(facts)
         self.answers.add(facts)
         if facts.label is not None:
-            self.classes[facts.label] += 1
+            self.classes.update(facts.classes)
             if facts.status is not None:
                 self._labelled.add(facts)
-                self._by_class[facts.label].add(facts)
+                for label in facts.classes:
+                    self._by_class[label].add(facts)
+        self.labels.add(facts.by_label)
+        if facts.no_class is not None:
+            self._no_class = (self._no_class or 0) + facts.no_class
         if facts.words is not None:
             self.words.add(facts.words)
             self.max_words = max(self.max_words, facts.words)
@@ -77,6 +84,14 @@ class Summary:
         tally = self._labelled if metric == "robust_accuracy" else self._all
         return tally.extremes(metric, self._errors)
 
+    def label_extremes(self, metric: str, label: str) -> Iterator[Extreme]:
+        """Any doubtful row could be one more in this rate, on either side."""
+        rate = self.labels.rates[label][metric]
+        doubts = (self._errors, *(self._all.doubts if metric in OF_ATTACKS else ()))
+        count = rate.count + self.errors
+        yield Extreme(Rate(rate.hits, count), (self._errors,))
+        yield Extreme(Rate(min(count, rate.hits + sum(d.count for d in doubts)), count), doubts)
+
     def figures(self) -> Row:
         result: Row = {
             "rows": self.rows,
@@ -93,6 +108,10 @@ class Summary:
             result["by_class"] = {
                 label: tally.figures() for label, tally in sorted(self._by_class.items())
             }
+        if self.labels.rates:
+            result["by_label"] = self.labels.figures(is_attacked="attack" in keys)
+        if self._no_class is not None:
+            result["no_class"] = self._no_class
         for key in (key for key in RATES_OF if key in keys and key != "judge"):
             for name in RATES_OF[key]:
                 rate = self.rate(name)
@@ -155,7 +174,8 @@ def warn_if_misleading(groups: Collection[Summary]) -> None:
         pooled |= {key: len(found) for key, found in summary.signatures.items() if len(found) > 1}
     for key, count in pooled.items():
         note(f"these figures pool {count} unlike runs; tell them apart with --by {key}.signature")
-    if len(classes) == 1 and classes.total() >= _ROWS_TO_EXPECT_TWO_CLASSES:
+    is_multi_label = any(summary.labels.rates for summary in groups)
+    if len(classes) == 1 and not is_multi_label and classes.total() >= _ROWS_TO_EXPECT_TWO_CLASSES:
         note(
             f"one class, {next(iter(classes))}, is all that these rows hold; "
             "if the file is sorted by label, use --sample in place of --limit"

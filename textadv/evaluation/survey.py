@@ -50,6 +50,8 @@ def export(rows: Iterable[Row], folder: Path, size: int, seed: int) -> None:
     for row in rows:
         text = None if "error" in row else adversarial_text(row)
         if text is not None and max(len(text), len(row["text"])) <= _LONGEST_CELL:
+            if isinstance(row["attack"]["gold"], list):
+                raise UsageError("the survey asks for one class a text; give no multi-label rows")
             reservoir.offer(row)
             classes |= {str(row["attack"]["gold"]), str(row["attack"]["after"]["label"])}
     sample = reservoir.items()

@@ -56,6 +56,11 @@ class Tally:
             if name not in MEANS:
                 self.rates[name].add(value)
 
+    @property
+    def doubts(self) -> tuple[Doubt, Doubt]:
+        """The attacked rows that might have been broken."""
+        return self._undecided, self._untried
+
     def counts(self) -> Row:
         return {status: self.statuses[status] for status in STATUSES}
 

@@ -1,6 +1,7 @@
-"""Rows through a filter in this process: one by one, or on a GPU several at a time."""
+"""Rows through a filter in this process: one by one, or for a GPU or a service several at once."""
 
 import functools
+import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +9,7 @@ from textadv.errors import RowError
 from textadv.execution.ordered import in_order
 from textadv.execution.task import RowFilter
 from textadv.streams.records import Row, error_row
-from textadv.victims.batching import TOO_LARGE, is_out_of_memory
+from textadv.victims.batching import TOO_LARGE, abandoned, is_out_of_memory
 
 ROWS_ON_A_GPU = 16
 
@@ -28,17 +29,20 @@ def filter_one(row_filter: RowFilter, row: Row) -> Row:
 
 def filter_here(row_filter: RowFilter, rows: Iterable[Row]) -> Iterator[Row]:
     one = functools.partial(filter_one, row_filter)
-    if not row_filter.victim.on_gpu:
+    victim, has_ended = row_filter.victim, threading.Event()
+    at_once = ROWS_ON_A_GPU if victim.on_gpu else victim.rows_at_once
+    if at_once == 1:
         yield from map(one, rows)
         return
     # The threads' model calls meet in the victim's batcher; no attack knows of it.
-    threads = ThreadPoolExecutor(ROWS_ON_A_GPU)
+    threads = ThreadPoolExecutor(at_once, initializer=abandoned.set, initargs=(has_ended,))
     try:
         yield from in_order(
             rows,
             submit=lambda chunk: threads.submit(lambda: list(map(one, chunk))),
             chunk_size=lambda: 1,
-            window=2 * ROWS_ON_A_GPU,
+            window=(2 if victim.on_gpu else 4) * at_once,
         )
     finally:
+        has_ended.set()
         threads.shutdown(wait=False, cancel_futures=True)

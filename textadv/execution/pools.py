@@ -37,17 +37,24 @@ class Running(NamedTuple):
 
 def here(task: Task, victim: Victim) -> Running:
     row_filter = task.build(victim)
-    return Running(
-        row_filter.signature,
-        row_filter.former_signature,
-        lambda rows: with_warnings(filter_here(row_filter, rows), task.key, victim.sole_winner),
-    )
+
+    def filtered(rows: Iterable[Row]) -> Iterator[Row]:
+        try:
+            yield from with_warnings(filter_here(row_filter, rows), task.key, victim.sole_winner)
+        finally:
+            if usage := victim.usage():
+                notes.note(usage)
+
+    return Running(row_filter.signature, row_filter.former_signature, filtered)
 
 
 @contextmanager
 def start(task: Task, options: WorkerOptions, victim: Victim | None = None) -> Iterator[Running]:
     """`victim` is the task's model, if this process has it loaded already."""
-    if options.jobs == 1 and options.cluster is None:
+    is_alone = options.jobs == 1 and options.cluster is None
+    if task.model.is_service and not is_alone:  # One process keeps its rate, budget and memory.
+        notes.note("no effect of --jobs or --cluster on a service; give --concurrency")
+    if is_alone or task.model.is_service:
         yield here(task, victim or load_victim(task.model))
         return
     pool = _Cluster(task, options.cluster) if options.cluster else _Processes(task, options.jobs)

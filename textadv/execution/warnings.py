@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from textadv.notes import note
-from textadv.streams.records import Row, is_correct
+from textadv.streams.records import Row, answer_name, is_correct
 
 _ENOUGH_ROWS = 10
 
@@ -21,14 +21,16 @@ def with_warnings(
         if "error" in row:
             continue
         result = row[key]
-        classes.add(result["gold"])
+        classes.add(None if result["gold"] is None else answer_name(result["gold"]))
         if key == "detect":
             continue
         sides = ("before", "after") if key == "attack" else ("original", "adversarial")
-        winners.update(result[side]["label"] for side in sides if result.get(side))
+        labels = [result[side]["label"] for side in sides if result.get(side)]
+        winners.update(map(answer_name, labels))
+        tally["classless"] += None in labels or bool(result.get("no_class"))
         tally["attacked"] += result.get("status", "skipped") != "skipped"
         tally[result.get("reason") or ""] += 1
-        if row["label"] is not None:
+        if row["label"] is not None and not isinstance(result["gold"], list):
             tally["labelled"] += 1
             tally["correct"] += is_correct(result)
     classes.discard(None)
@@ -54,9 +56,14 @@ def _note_figures(tally: Counter[str], classes: int) -> None:
             f"{tally['no-candidates']} of {attacked} attacked rows had no word to swap, "
             "which says nothing of robustness; check --text-field, --protect and --synonyms"
         )
+    if tally["classless"]:
+        note(
+            f"on {tally['classless']} rows some answer was no class, which is never counted as a "
+            "flip; if that is often, check --classes and --prompt"
+        )
     if tally["no-signal"]:
         note(
             f"on {tally['no-signal']} of {attacked} attacked rows the model's scores gave the "
             "search nothing to steer by, so they are undecided; if it can, let the model return "
-            "its probabilities unrounded"
+            "its probabilities unrounded, or give --method hard-label"
         )

@@ -6,16 +6,17 @@ from typing import Any
 
 from textadv.errors import RowError, UsageError
 from textadv.notes import note
-from textadv.options import InputOptions
+from textadv.options import InputOptions, comma_list
 from textadv.streams.flags import FIELD_FLAGS, given
 from textadv.streams.labels import LabelMap, parse_pairs
-from textadv.streams.records import Row, is_ours
+from textadv.streams.records import Row, is_ours, label_name
 
 TEXT_NAMES = (
     *("text", "sentence", "review", "content", "comment", "tweet", "message", "body"),
     *("document", "review_text", "comment_text", "original_text"),
 )
 LABEL_NAMES = ("label", "sentiment", "class", "category", "target", "polarity", "labels")
+_YES, _NO = ("1", "true", "yes", "x"), ("0", "false", "no", "")
 
 
 def column_key(name: str) -> str:
@@ -46,7 +47,7 @@ class Fields:
         options = self._options
         wanted = {
             "text": (options.text_field, "--text-field", TEXT_NAMES),
-            "label": ([options.label_field], "--label-field", LABEL_NAMES),
+            "label": (_label_columns(options.label_field, columns), "--label-field", LABEL_NAMES),
             "text_before": ([options.before_field], "--before-field", ("text_before",)),
             "text_after": ([options.after_field], "--after-field", ("text_after",)),
             "id": ([], "", ("id",)),
@@ -81,6 +82,8 @@ class Fields:
                 renamed += columns
             if field.startswith("text"):
                 row[field] = _text(record, columns)
+            elif len(columns) > 1:
+                row[field] = [column for column in columns if _applies(record, column)]
             elif record[columns[0]] not in (None, ""):
                 row[field] = record[columns[0]]
         row |= self.labels.fields(row["label"])
@@ -116,6 +119,19 @@ class Fields:
 
 def _listed(columns: Sequence[str]) -> str:
     return ", ".join(repr(column[:30]) for column in columns[:12])
+
+
+def _label_columns(flag: str | None, columns: Sequence[str]) -> Sequence[str | None]:
+    """Several, if each is one label's, and says whether it applies."""
+    is_one = flag is None or column_key(flag) in map(column_key, columns)
+    return [flag] if is_one else comma_list(flag)
+
+
+def _applies(record: Row, column: str) -> bool:
+    cell = "" if record[column] is None else label_name(record[column]).casefold()
+    if cell not in (*_YES, *_NO):
+        raise RowError(f"{column!r} is {cell[:30]!r}; write 1 if that label applies, else 0")
+    return cell in _YES
 
 
 def _named(name: str, columns: Sequence[str], flag: str) -> str:

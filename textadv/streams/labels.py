@@ -60,8 +60,13 @@ class LabelMap:
 
     def fields(self, label: Any) -> Row:
         """What a row holds for this cell of its label column."""
+        if isinstance(label, list) and not any(isinstance(one, dict | list) for one in label):
+            named = [fields for fields in map(self.fields, label) if fields["label"] is not None]
+            numbers = [fields.get("label_index") for fields in named]
+            more = {"label_index": numbers} if numbers and None not in numbers else {}
+            return {"label": [fields["label"] for fields in named], **more}
         if isinstance(label, dict | list):
-            raise RowError("the label is not one value; give --label-field, or one label a row")
+            raise RowError("the label is no value and no list of values; give --label-field")
         if isinstance(label, str):
             return {"label": self(label.strip() or None)}
         if not isinstance(label, ClassNumber) or _key(label) in self._new:

@@ -56,10 +56,9 @@ def label_first(line: str) -> Row:
 
 
 def fasttext(line: str) -> Row:
-    labels = set(FASTTEXT_LABEL.findall(line))
-    if len(labels) > 1:
-        raise RowError(f"{len(labels)} labels; give one __label__ a line")
-    return {"label": min(labels, default=None), "text": FASTTEXT_LABEL.sub("", line).strip()}
+    labels = list(dict.fromkeys(FASTTEXT_LABEL.findall(line)))
+    label = labels if len(labels) > 1 else min(labels, default=None)
+    return {"label": label, "text": FASTTEXT_LABEL.sub("", line).strip()}
 
 
 def labelled_lines(lines: Iterable[Record], split: Callable[[str], Row]) -> Iterator[Record]:

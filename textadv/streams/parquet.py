@@ -8,12 +8,26 @@ from textadv.streams.labels import ClassNumber
 from textadv.streams.records import Record, to_json
 
 
+def _of_items(feature: object) -> object:
+    """A column of lists is described by its items."""
+    if isinstance(feature, list) and feature:
+        return feature[0]
+    return feature.get("feature", feature) if isinstance(feature, dict) else feature
+
+
+def _named(value: object, names: list[str]) -> object:
+    if isinstance(value, list):
+        return [_named(item, names) for item in value]
+    is_class = type(value) is int and -1 <= value < len(names)
+    return ClassNumber.among(names, value) if is_class and isinstance(value, int) else value
+
+
 def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, list[str]]:
     try:
         features = json.loads((metadata or {})[b"huggingface"])["info"]["features"]
         return {
             column: list(map(str, feature["names"]))
-            for column, feature in features.items()
+            for column, feature in zip(features, map(_of_items, features.values()), strict=True)
             if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
         }
     except (KeyError, ValueError, TypeError, AttributeError):
@@ -35,8 +49,8 @@ def read_parquet(path: str) -> Iterator[Record]:
             raw = to_json(values).decode()
             row = json.loads(raw)
             for column, names in classes.items():
-                if type(row.get(column)) is int and -1 <= row[column] < len(names):
-                    row[column] = ClassNumber.among(names, row[column])
+                if column in row:
+                    row[column] = _named(row[column], names)
             yield Record(number, row, raw)
     except (OSError, pyarrow.ArrowException) as error:
         raise UsageError(f"cannot read {path} as Parquet: {one_line(error)}") from None

@@ -13,6 +13,9 @@ Row = dict[str, Any]
 RESULT_KEYS = ("attack", "detect", "predict", "train")
 MAX_ROW_CHARACTERS = 10_000_000
 MAX_NESTING = 100
+SEVERAL_LABELS = (
+    "the label is not one value; give one label a row, --label-field, or a multi-label model"
+)
 _RAW_CHARACTERS = 10_000
 _HUGE_INTEGER = re.compile(r"[:,\[]\s*-?\d{19}")
 _EXACT_AND_FLAT = {str, int, bool, type(None)}
@@ -75,10 +78,24 @@ def texts_to_judge(row: Row) -> dict[str, str]:
     return {side: text for side, text in sides.items() if text is not None}
 
 
+def verdict_on_original(result: Row) -> Row:
+    verdict: Row = result["before"] if "before" in result else result["original"]
+    return verdict
+
+
 def is_correct(result: Row) -> bool:
     """Whether the model behind an `attack` or `predict` key gets the original text right."""
-    verdict = result["before"] if "before" in result else result["original"]
+    verdict = verdict_on_original(result)
+    if (flip := result.get("flip")) is not None:  # The attack is about this label alone.
+        return (flip in verdict["label"]) == (flip in result["gold"])
     return bool(verdict["label"] == result["gold"])
+
+
+def answer_name(label: object) -> str:
+    """One string for what a model said or should say: a class, several labels, or no class."""
+    if isinstance(label, list):
+        return "+".join(map(label_name, label)) or "(no label)"
+    return "(no class)" if label is None else label_name(label)
 
 
 def label_name(label: object) -> str:

@@ -24,6 +24,8 @@ def usable(rows: Iterable[Row], classes: ClassNames | None) -> Iterator[Row]:
                 adversarial_text(row)
                 if row["label"] is None:
                     raise RowError("no label to train on; add one, or give --label-field")
+                if isinstance(row["label"], list):
+                    raise RowError("the label is not one value; train needs one label a row")
                 if classes is not None:
                     classes.index_of(row)
             yield row

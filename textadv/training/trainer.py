@@ -13,6 +13,7 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.notes import note
 from textadv.options import AttackOptions, ModelOptions, TrainOptions, comma_list
+from textadv.options.model import NOT_FOR_TRAINING
 from textadv.signature import fingerprint, signature
 from textadv.streams.records import Row, label_name, six_decimals, to_json
 from textadv.training import corpus
@@ -52,14 +53,21 @@ class Trainer:
     def __post_init__(self) -> None:
         if self.model_options.dtype not in ("auto", "float32", "float64"):
             raise UsageError("training needs full precision; drop --dtype")
+        if idle := self.model_options.given(*NOT_FOR_TRAINING):
+            raise UsageError(
+                f"train makes a plain classifier, with one class a text; drop {idle[0]}"
+            )
         self._start: NeuralVictim | None = None
         if self.options.from_model is not None:
             loading = dataclasses.replace(
                 self.model_options, model=self.options.from_model, batch_size=None
             )
-            victim = load_victim(loading)
-            if not isinstance(victim, NeuralVictim):
-                raise UsageError("a Python function cannot be trained; give --from a model folder")
+            victim = None if loading.is_service else load_victim(loading)
+            if not isinstance(victim, NeuralVictim) or not victim.is_trainable or victim.threshold:
+                raise UsageError(
+                    "this kind of model cannot be trained; give --from a CNN, an LSTM, "
+                    "or a transformer with one class a text"
+                )
             self._start = victim
 
     @property

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import Future
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -16,6 +17,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 TOO_LARGE = "out of memory on one text; try a smaller --dtype"
+
+_NEVER = threading.Event()
+# Set when no one waits any longer for the row that this thread works on.
+abandoned: ContextVar[threading.Event] = ContextVar("abandoned", default=_NEVER)
 
 
 def is_out_of_memory(error: Exception) -> bool:

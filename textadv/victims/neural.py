@@ -50,7 +50,7 @@ def weights_fingerprint(network: nn.Module, *more: bytes) -> str:
     )
 
 
-class NeuralVictim(Victim):
+class TorchVictim(Victim):
     def __init__(self, network: nn.Module, classes: ClassNames, batch_size: int) -> None:
         super().__init__(classes, batch_size)
         self.network = network.eval()
@@ -71,6 +71,10 @@ class NeuralVictim(Victim):
     @abstractmethod
     def weights_changed(self) -> None:
         """Derive again what depends on the weights."""
+
+
+class NeuralVictim(TorchVictim):
+    is_trainable = True
 
     @abstractmethod
     def limit_length(self, tokens: int | None) -> int:

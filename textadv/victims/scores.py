@@ -1,5 +1,6 @@
 """What a victim says about texts: their vectors, and the logits that its head makes of them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from textadv.language.pool import Indices
 
 Floats = NDArray[np.floating[Any]]
+
+LEAST_PROBABILITY = 1e-30
+NO_CLASS = -1  # In place of a class's number.
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,15 @@ def probabilities(logits: Floats) -> Floats:
     shifted = np.exp(logits - logits.max(axis=-1, keepdims=True))
     result: Floats = shifted / shifted.sum(axis=-1, keepdims=True)
     return result
+
+
+def sigmoid(logits: Floats) -> Floats:
+    result: Floats = np.exp(-np.logaddexp(0, -logits))
+    return result
+
+
+def logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def log_odds(logits: Floats, chosen: int) -> Floats:

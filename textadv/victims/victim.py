@@ -1,8 +1,12 @@
 """What every victim offers, and the plain probe, which needs no more than that."""
 
+import bisect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
+
+import numpy as np
 
 from textadv.language.document import Document
 from textadv.language.edit import edited_spans, edited_text
@@ -12,7 +16,7 @@ from textadv.victims.batching import Batcher
 from textadv.victims.classes import ClassNames
 from textadv.victims.memory import Memory
 from textadv.victims.probe import Meter, Probe
-from textadv.victims.scores import Floats, LinearHead, Scores
+from textadv.victims.scores import LEAST_PROBABILITY, NO_CLASS, Floats, LinearHead, Scores
 
 Item = TypeVar("Item")
 
@@ -29,6 +33,12 @@ class Victim(ABC):
     on_gpu = False  # One that several threads may use at once.
     is_random = False  # It has given one text two answers.
     only_first_wins = False  # Every answer so far could be one whose scores were sorted.
+    threshold: float | None = None  # If set, each logit is a label's, which applies from here up.
+    gives_names = False  # Its one "logit" is the number of its class.
+    is_hard = False  # It has no scores to steer by: it gives names, or only 0 and 1.
+    may_abstain = False  # An answer may be no class.
+    rows_at_once = 1  # More for a victim that is mostly waited for.
+    default_queries: int | None = None  # A row's limit, if queries may cost money.
 
     def __init__(self, classes: ClassNames, batch_size: int) -> None:
         self.classes = classes
@@ -56,6 +66,21 @@ class Victim(ABC):
     def score(self, documents: Sequence[Document]) -> Scores:
         return self.score_encoded(self.encode(documents))
 
+    def score_afresh(self, documents: Sequence[Document]) -> Scores:
+        """Never from memory."""
+        return self.score(documents)
+
+    def winners(self, logits: Floats) -> Indices:
+        """For each text its class, or NO_CLASS."""
+        if self.gives_names:
+            return logits[:, 0].astype(np.intp)
+        is_none = self.may_abstain & (logits.max(1) <= math.log(2 * LEAST_PROBABILITY))
+        return np.where(is_none, NO_CLASS, logits.argmax(1))
+
+    def usage(self) -> str | None:
+        """What it has cost so far, if that is worth a note."""
+        return None
+
     def compare(self, earlier: Scores, again: Scores) -> None:  # noqa: B027
         """Two answers to one text, for a victim that could be random."""
 
@@ -67,6 +92,28 @@ class Victim(ABC):
 
     def probe(self, pool: Pool, meter: Meter) -> Probe:
         return PlainProbe(self, pool, meter)
+
+
+class TextVictim(Victim):
+    """One that takes whole strings. The halves of a pair are joined by a space."""
+
+    def encode(self, documents: Sequence[Document]) -> list[str]:
+        halves = ((document.before, document.text, document.after) for document in documents)
+        return [" ".join(half for half in pair if half is not None) for pair in halves]
+
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[str]:
+        return self.encode(list(map(document.without, spans)))
+
+    def visible_characters(self, text: str) -> int:
+        return len(text)
+
+    def visible_words(self, document: Document) -> int:
+        before = 0 if document.before is None else len(document.before) + 1
+        return words_within(document, self.visible_characters(*self.encode([document])) - before)
+
+
+def words_within(document: Document, characters: int) -> int:
+    return bisect.bisect_right(document.spans, characters, key=lambda span: span[1])
 
 
 class PlainProbe(Probe):

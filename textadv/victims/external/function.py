@@ -1,34 +1,24 @@
-"""A victim given as a Python function from a list of texts to class probabilities."""
+"""A victim given as a Python function from a list of texts to probabilities or class names."""
 
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from textadv.errors import RowError, TextadvError, UsageError
-from textadv.language.document import Document
-from textadv.language.pool import Pool
-from textadv.language.words import Span
-from textadv.notes import note
+from textadv.options import ModelOptions, comma_list
 from textadv.resolver import cause_of, prints_aside
 from textadv.signature import fingerprint
+from textadv.streams.records import label_name
 from textadv.victims.batching import is_out_of_memory
-from textadv.victims.classes import ClassNames
+from textadv.victims.external.answers import Answer, NonsenseError, answers_in
+from textadv.victims.external.forms import Probabilities, form_of
 from textadv.victims.external.identity import lasting, view_of
-from textadv.victims.external.probe import FunctionProbe
-from textadv.victims.probe import Meter, Probe
-from textadv.victims.scores import Floats, LinearHead, Scores, probabilities
-from textadv.victims.victim import Victim
+from textadv.victims.external.opaque import SAMPLE_TEXTS, OpaqueVictim
+from textadv.victims.scores import Floats, Scores
 
-# Stored files name a function by its answers on these, so they never change.
-_SAMPLE_TEXTS = [
-    "The film was good and I would see it again.",
-    "The service was bad, and nobody came to help us.",
-    "Shares fell on Monday after the company reported a loss.",
-    "She won the game in the last minute.",
-    "What is this?",
-]
 # For a function whose weights cannot be seen, and which knows no English.
 _FOREIGN_TEXTS = [
     "Der Film war sehr gut und toll. Très bon. Muy bueno. Очень хорошо. 很好。",
@@ -36,33 +26,51 @@ _FOREIGN_TEXTS = [
 ]
 _REPEATS = 3
 _ROUNDING = 1e-4  # Between two answers to the same batch, as probabilities.
-_BATCH_ROUNDING = 0.02  # Between two batches, for a model in half precision.
-_SMALLEST_PROBABILITY = 1e-30
-_WANTED = "return one list of class probabilities a text, as predict_proba does"
+_WANTED = "return one list of class probabilities a text, as predict_proba does, or one class name"
 
 
-class FunctionVictim(Victim):
-    """Its text vector is its clipped log-probabilities."""
+def _refusal(error: NonsenseError) -> UsageError:
+    fix = "" if ";" in str(error) else f"; {_WANTED}"
+    return UsageError(f"the model's function returns {error}{fix}")
 
-    def __init__(self, function: Any) -> None:
-        owner = getattr(function, "__self__", function)
-        self._function: Callable[[list[str]], Any] = getattr(function, "predict_proba", function)
-        if not callable(self._function):
+
+class FunctionVictim(OpaqueVictim):
+    subject = "the model's function"
+
+    def __init__(self, function: Any, options: ModelOptions | None = None) -> None:
+        options, owner = options or ModelOptions(), getattr(function, "__self__", function)
+        plain = function if callable(function) else getattr(function, "predict", None)
+        found: Any = getattr(function, "predict_proba", plain)
+        if not callable(found):
             raise UsageError(f"the model is a {type(function).__name__}; give a function")
-        self.only_first_wins = True
+        self._function: Callable[[list[str]], Any] = found
+        own: Any = getattr(owner, "classes", getattr(owner, "classes_", ()))
+        is_by_output = options.multi_label and any(np.ndim(names) for names in own)
+        declared = [] if is_by_output else list(map(label_name, own))
         try:
-            answers = self._probabilities(_SAMPLE_TEXTS, None)
+            samples = self._samples(options.multi_label)
+            form = form_of(samples, declared or comma_list(options.classes), options.multi_label)
+            sampled = form(samples)
         except RowError as error:
             raise UsageError(f"{error}; it must take a list of texts") from None
-        if np.isnan(answers).all():
+        except NonsenseError as error:
+            raise _refusal(error) from None
+        if np.isnan(sampled).all():
             raise UsageError(f"the model's function returns NaN or infinity; {_WANTED}")
-        count = answers.shape[1]
-        names: Any = getattr(owner, "classes", getattr(owner, "classes_", range(count)))
-        super().__init__(ClassNames(range(count)).renamed(list(names)), batch_size=256)
-        self.former_name = f"function@{fingerprint(answers.round(4).tobytes())}"
-        self.name = f"function@{self._identity(owner, answers)}"
-        self.head = LinearHead.identity(count)
-        self.settings["vector"] = "log-probabilities"
+        super().__init__(form, sampled, options.multi_label, batch_size=256)
+        self.former_name = f"function@{fingerprint(sampled.round(4).tobytes())}"
+        self.name = f"function@{self._identity(owner, sampled)}"
+        self.classes.settle()
+        if options.classes is not None and not declared:
+            self.settings["classes"] = self.classes
+
+    def _samples(self, multi_label: bool) -> list[Answer]:
+        samples = answers_in(self._call(SAMPLE_TEXTS), len(SAMPLE_TEXTS))
+        for answer in samples:
+            is_alone = isinstance(answer, list) and len(answer) == 1 and not answer[0].is_integer()
+            if is_alone and not multi_label:  # It may be either class's probability, or none.
+                raise NonsenseError("the wrong shape, one number a text")
+        return samples
 
     def _identity(self, owner: Any, sampled: Floats) -> str:
         """From its answers and what can be seen of it. On the way, chance in them is noticed."""
@@ -70,9 +78,9 @@ class FunctionVictim(Victim):
         seen = getattr(owner, "textadv_identity", self._function)
         before = view_of(seen)
         for _ in range(_REPEATS):
-            again = np.vstack([self._tried(_SAMPLE_TEXTS), self._tried(_FOREIGN_TEXTS)])
+            again = np.vstack([self._tried(SAMPLE_TEXTS), self._tried(_FOREIGN_TEXTS)])
             if np.abs(again - answers).max() > _ROUNDING:
-                self._notice_chance()
+                self.notice_chance()
         self._tried([f"Number {secrets.token_hex(8)}"])  # New to any cache, which thus shows.
         said = b"" if self.is_random else (answers.round(4) + 0.0).tobytes()
         return fingerprint(said, lasting(before, view_of(seen)))
@@ -80,48 +88,25 @@ class FunctionVictim(Victim):
     def _tried(self, texts: Sequence[str]) -> Floats:
         """These texts are not the user's, so the function need not take them."""
         try:
-            return np.nan_to_num(self._probabilities(texts, len(self.classes)))
+            table = np.nan_to_num(self._table(texts))
         except (RowError, UsageError):
-            return np.zeros((len(texts), len(self.classes)))
-
-    def _notice_chance(self) -> None:
-        if not self.is_random:
-            note(
-                "the model's function answers at random: the same text gets other scores when "
-                "asked again. A flip counts only if it holds on every repeat, and no row counts as "
-                "robust; turn off dropout and sampling"
-            )
-        self.is_random = True
-
-    def compare(self, earlier: Scores, again: Scores) -> None:
-        change = probabilities(earlier.logits) - probabilities(again.logits)
-        if np.abs(change).max() > _BATCH_ROUNDING:
-            self._notice_chance()
-
-    def encode(self, documents: Sequence[Document]) -> list[str]:
-        halves = ((document.before, document.text, document.after) for document in documents)
-        return [" ".join(half for half in pair if half is not None) for pair in halves]
-
-    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[str]:
-        return self.encode(list(map(document.without, spans)))
-
-    def probe(self, pool: Pool, meter: Meter) -> Probe:
-        return FunctionProbe(self, pool, meter)
+            return np.zeros((len(texts), len(self.head.bias)))
+        self.watch_order(table)
+        return table
 
     def run(self, batch: Sequence[str]) -> Scores:
-        answers = self._probabilities(batch, len(self.classes))
-        if len(broken := np.flatnonzero(np.isnan(answers[:, 0]))):
+        table = self._table(batch)
+        if len(broken := np.flatnonzero(np.isnan(table[:, 0]))):
             raise RowError(
                 f"the model's function returns NaN or infinity for {batch[broken[0]][:80]!r}; "
                 "make it return probabilities for every text"
             )
-        logits = np.log(answers.clip(min=_SMALLEST_PROBABILITY))
-        return Scores(logits, logits)
+        return self.scores_of(table)
 
     def _call(self, texts: Sequence[str]) -> Any:
         try:
             with prints_aside:
-                return self._function(list(texts))
+                result = self._function(list(texts))
         except SystemExit as error:
             raise TextadvError(
                 f"the model's function called sys.exit({error.code!r:.300}); "
@@ -131,28 +116,23 @@ class FunctionVictim(Victim):
             if is_out_of_memory(error):
                 raise
             raise RowError(f"the model's function failed with {cause_of(error)}") from None
+        # scikit-learn's multi-output models give one table a label, of its no and its yes.
+        if isinstance(result, list) and result and getattr(result[0], "ndim", 0) == 2:
+            return np.transpose([table[:, -1] for table in result])
+        return result.to_numpy() if hasattr(result, "to_numpy") else result
 
-    def _probabilities(self, texts: Sequence[str], classes: int | None) -> Floats:
-        """A text's row is all NaN if any of it is not a number."""
-        result = self._call(texts)
+    def _table(self, texts: Sequence[str]) -> Floats:
+        result, form = self._call(texts), self.form
         try:
-            answers = np.array(result.tolist() if hasattr(result, "tolist") else result, float)
-        except (TypeError, ValueError):
-            raise UsageError(
-                f"the model's function returns no table of numbers; {_WANTED}"
-            ) from None
-        width = answers.shape[1] if answers.ndim == 2 else 0
-        if width < 2 or answers.shape != (len(texts), classes or width):
-            raise UsageError(
-                f"the model's function returns the shape {answers.shape} "
-                f"for {len(texts)} texts; {_WANTED}"
-            )
-        answers[~np.isfinite(answers).all(1)] = np.nan
-        if (answers < 0).any() or (np.abs(answers.sum(1) - 1) > 0.01).any():
-            raise UsageError(
-                "the model's function returns logits or multi-label scores, which do not add up "
-                "to 1; apply a softmax in it"
-            )
-        if self.only_first_wins and (np.diff(answers) > 0).any():
-            self.only_first_wins = False
-        return answers
+            if form.is_in_order and isinstance(form, Probabilities):
+                with suppress(
+                    TypeError, ValueError
+                ):  # The usual case, with no look at each number.
+                    table = np.array(
+                        result.tolist() if hasattr(result, "tolist") else result, float
+                    )
+                    if table.shape == (len(texts), len(form.classes)):
+                        return form.checked(table)
+            return form(answers_in(result, len(texts)))
+        except NonsenseError as error:
+            raise _refusal(error) from None

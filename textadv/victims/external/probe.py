@@ -6,7 +6,7 @@ import numpy as np
 
 from textadv.language.pool import Pool, State
 from textadv.victims.probe import Meter
-from textadv.victims.scores import Floats, Scores
+from textadv.victims.scores import Floats, Scores, sigmoid
 from textadv.victims.victim import PlainProbe, Victim
 
 _SAME = 1e-9  # In logits.
@@ -37,7 +37,8 @@ class FunctionProbe(PlainProbe):
         """Keep the grids that every score lies on, with few steps between it and certainty."""
         if not len(self._grids) and not self._is_saturated:
             return
-        tops = np.unique(np.exp(logits.max(1)))
+        is_multi_label = self._victim.threshold is not None
+        tops = np.unique(sigmoid(np.abs(logits)) if is_multi_label else np.exp(logits.max(1)))
         self._is_saturated &= bool((tops > 1 - _SATURATED).all())
         for part in np.array_split(tops[:, None], 1 + len(tops) // _MOST_STEPS):
             is_on = np.abs(part - (part * self._grids).round() / self._grids) < _FLOAT32

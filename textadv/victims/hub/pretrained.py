@@ -1,8 +1,9 @@
 """Open Hugging Face models and tokenisers: quietly, safely, and with one-line errors."""
 
+import functools
 import threading
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 import transformers
@@ -12,7 +13,12 @@ from textadv import notes
 from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
 from textadv.language.words import Span
+from textadv.victims.hub import adapters
+from textadv.victims.hub.files import fetched
 from textadv.victims.hub.patching import Patch
+from textadv.victims.victim import words_within
+
+Loaded = TypeVar("Loaded")
 
 _NO_LIMIT = 100_000  # Tokenisers say 1e30 when they know none.
 
@@ -36,6 +42,11 @@ class Aligned(NamedTuple):
     spans: list[Span | None]
     truncated: bool
 
+    @property
+    def end(self) -> int:
+        """Of what the model reads of the text."""
+        return max((span[1] for span in self.spans if span), default=0)
+
     def covering(self, span: Span) -> range:
         """The pieces of one word."""
         found = [i for i, s in enumerate(self.spans) if s and s[0] < span[1] and span[0] < s[1]]
@@ -51,40 +62,64 @@ class Aligned(NamedTuple):
         return Pieces.of([*pieces[: old.start], *ids, *pieces[old.stop :]], segments)
 
 
-def open_pretrained(
-    kind: str, name: str, trust: bool | None, **config: Any
-) -> tuple[Any, Any, list[str]]:
-    """The model, its tokeniser, and the weights that its files did not have.
-
-    `trust` is None for a model that --trust-remote-code does not cover.
-    """
+def _opened(load: Callable[..., Loaded], name: str, trust: bool | None) -> Loaded:
+    """`trust` is None for a model that --trust-remote-code does not cover."""
     transformers.logging.set_verbosity_error()
     if not notes.shows_progress():
         transformers.logging.disable_progress_bar()
-
-    def load(**where: bool) -> tuple[Any, Any, list[str]]:
-        model, report = getattr(transformers, kind).from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True, **where, **config
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **where)
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise OSError("it has no tokeniser files")
-        return model.eval(), tokenizer, sorted(report["missing_keys"])
-
     try:
         try:  # What is cached needs no network.
-            model, tokenizer, missing = load(trust_remote_code=bool(trust), local_files_only=True)
+            return load(trust_remote_code=bool(trust), local_files_only=True)
         except OSError:
-            model, tokenizer, missing = load(trust_remote_code=bool(trust))
+            return load(trust_remote_code=bool(trust))
+    except UsageError:
+        raise
     except Exception as error:
         fix = "check the folder or hub id, and the network"
         if "trust_remote_code" in str(error):
             fix = "if you trust its code, give --trust-remote-code"
             fix = "choose one that has no code of its own" if trust is None else fix
         raise UsageError(f"cannot load the model {name}: {one_line(error)}; {fix}") from None
-    if not tokenizer.is_fast:
+
+
+def refuse_slow(tokenizer: Any, name: str) -> None:
+    if not getattr(tokenizer, "is_fast", False):
         raise UsageError(f"{name} has no fast tokeniser; wrap it in a function, as -m FILE.py:NAME")
-    return model, tokenizer, missing
+
+
+def open_tokenizer(name: str, trust: bool | None) -> Any:
+    def load(**where: bool) -> Any:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **where)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise OSError("it has no tokeniser files")
+        return tokenizer
+
+    refuse_slow(tokenizer := _opened(load, name, trust), name)
+    return tokenizer
+
+
+def open_pretrained(
+    kind: str, name: str, trust: bool | None, **config: Any
+) -> tuple[Any, Any, list[str]]:
+    """The model, its tokeniser, and the weights that its files did not have."""
+
+    def open_model(source: str, **more: Any) -> tuple[Any, list[str]]:
+        load = functools.partial(
+            getattr(transformers, kind).from_pretrained,
+            source,
+            dtype=torch.float32,
+            output_loading_info=True,
+            **more | config,
+        )
+        model, report = _opened(load, source, trust)
+        return model, sorted(report["missing_keys"])
+
+    if not adapters.is_adapter(name):
+        model, missing = open_model(name)
+        return model.eval(), open_tokenizer(name, trust), missing
+    model, missing = _opened(lambda **_: adapters.open_adapted(name, open_model), name, trust)
+    has_own = fetched(name, "tokenizer_config.json")
+    return model.eval(), open_tokenizer(name if has_own else adapters.base_of(name), trust), missing
 
 
 class Tokeniser:
@@ -137,6 +172,17 @@ class Tokeniser:
         pairs = zip(encoding.offsets, encoding.sequence_ids, strict=True)
         spans = [span if sequence == half else None for span, sequence in pairs]
         return Aligned(self._pieces(batch)[0], spans, len(spans) >= self.limit)
+
+    def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[Pieces]:
+        unknown = self.original.unk_token_id
+        if unknown is None or unknown == self.padding:
+            return self.encode(list(map(document.without, spans)))
+        aligned = self.align(document)
+        return [aligned.replaced(span, [unknown]) for span in spans]
+
+    def visible_words(self, document: Document) -> int:
+        aligned = self.align(document)
+        return words_within(document, aligned.end) if aligned.truncated else len(document.spans)
 
     def word_pieces(self, word: str) -> list[int]:
         """As the word is split in the middle of a sentence."""

@@ -1,6 +1,5 @@
 """Any Hugging Face sequence classifier as a victim."""
 
-import bisect
 import functools
 import itertools
 import threading
@@ -16,6 +15,7 @@ from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.language.pool import Pool
 from textadv.language.words import Span
+from textadv.options.model import THRESHOLD
 from textadv.victims.batching import Batcher, Halving
 from textadv.victims.classes import ClassNames
 from textadv.victims.hub.matrices import frozen, rough_type
@@ -53,16 +53,22 @@ def load_transformer(
     if missing and new_classes is None:
         raise UsageError(
             f"{name} is not a trained classifier (it lacks {missing[0]}); "
-            f"fine-tune it with `textadv train --arch {name}`"
+            f"give a --task, or fine-tune it with `textadv train --arch {name}`"
         )
-    problem, is_sigmoid = model.config.problem_type, model.config.num_labels == 1
-    if problem == "regression" or (problem == "multi_label_classification" and not is_sigmoid):
-        head = "regression" if problem == "regression" else "multi-label"
+    return classifier_of(model, tokenizer, name)
+
+
+def classifier_of(model: Any, tokenizer: Any, name: str) -> "TransformerVictim":
+    problem = model.config.problem_type
+    if problem == "regression":
         raise UsageError(
-            f"{name} has a {head} head, and textadv needs one class a text; "
+            f"{name} has a regression head, and textadv needs classes; "
             "wrap it in a function that returns class probabilities, as -m FILE.py:NAME"
         )
-    return TransformerVictim(model, tokenizer)
+    victim = TransformerVictim(model, tokenizer)
+    if problem == "multi_label_classification" and model.config.num_labels > 1:
+        victim.threshold = THRESHOLD
+    return victim
 
 
 def _set_padding(network: Any, padding: int) -> None:
@@ -131,18 +137,10 @@ class TransformerVictim(NeuralVictim):
         return self.tokeniser.encode(documents)
 
     def encode_blanked(self, document: Document, spans: Sequence[Span]) -> list[Pieces]:
-        unknown = self.tokeniser.original.unk_token_id
-        if unknown is None or unknown == self.tokeniser.padding:
-            return self.encode(list(map(document.without, spans)))
-        aligned = self.tokeniser.align(document)
-        return [aligned.replaced(span, [unknown]) for span in spans]
+        return self.tokeniser.encode_blanked(document, spans)
 
     def visible_words(self, document: Document) -> int:
-        aligned = self.tokeniser.align(document)
-        if not aligned.truncated:
-            return len(document.spans)
-        end = max((span[1] for span in aligned.spans if span), default=0)
-        return bisect.bisect_right(document.spans, end, key=lambda span: span[1])
+        return self.tokeniser.visible_words(document)
 
     def _logits(self, network: Any, batch: Sequence[Pieces]) -> Tensor:
         with self._busy:

@@ -1,0 +1,1 @@
+"""Victims behind an HTTP address."""

@@ -1,0 +1,67 @@
+"""A service's address and headers, and keeping their secrets out of all that is shown."""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote, quote_plus
+
+import httpx
+
+from textadv.errors import UsageError
+
+_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_FROM_ENVIRONMENT = re.compile(r"(\w+ +)?env:(\w+)")
+_SHORTEST_SECRET = 4
+_HIDDEN = "[hidden]"
+
+
+def _header(given: str, number: int) -> tuple[str, str]:
+    """No message here may quote it."""
+    name, colon, value = (part.strip() for part in given.partition(":"))
+    if not colon or not _NAME.fullmatch(name):
+        raise UsageError(
+            f"cannot read --header number {number}; write 'Name: value' or 'Name: env:VARIABLE'"
+        )
+    if match := _FROM_ENVIRONMENT.fullmatch(value):
+        if not (found := os.environ.get(match[2], "").strip()):
+            raise UsageError(f"--header {name} reads ${match[2]}, which is not set; export it")
+        value = (match[1] or "") + found
+    if not value or not (value.isascii() and value.isprintable()):
+        raise UsageError(f"--header {name} must have one line of ASCII for its value; correct it")
+    return name, value
+
+
+class Access:
+    def __init__(self, address: str, headers: Sequence[str]) -> None:
+        try:
+            url = httpx.URL(address.strip())
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+            raise UsageError("cannot read the address in -m; write it like http://HOST:PORT/PATH")
+        self.url = url.copy_with(userinfo=b"")
+        self.host = url.netloc.decode()  # All of the address that is ever shown.
+        pairs = [_header(header, number) for number, header in enumerate(headers, 1)]
+        if url.userinfo and not any(name.lower() == "authorization" for name, _ in pairs):
+            login = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+            pairs.append(("Authorization", f"Basic {login}"))
+        self.headers = pairs
+        self._secrets: set[str] = set()
+        values = [value for _, value in pairs]
+        self.keep_secret([*values, *(part for v in values for part in re.split(r"[\s;=]+", v)[1:])])
+        query = [value or key for key, value in url.params.multi_items()]
+        self.keep_secret([url.username, url.password, url.query.decode(), *query])
+
+    def keep_secret(self, values: Iterable[str]) -> None:
+        for value in (value for value in values if len(value) >= _SHORTEST_SECRET):
+            escaped = json.dumps(value)[1:-1]
+            self._secrets |= {value, escaped, escaped.replace("/", "\\/"), repr(value)[1:-1]}
+            self._secrets |= {quote(value), quote(value, safe=""), quote_plus(value)}
+
+    def without_secrets(self, text: str) -> str:
+        """For whatever a server or a library says: either may repeat the request."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, _HIDDEN)
+        return text
