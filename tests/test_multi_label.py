@@ -84,6 +84,7 @@ def test_scores_by_name_and_lists_of_labels(answer, prob):
         ("a.jsonl", '{"text": "t", "labels": [0, 2]}', ["--label-map", "0=rude,2=urgent"]),
         ("a.csv", 'text,labels\nt,"rude, urgent"', []),
         ("a.csv", "text,labels\nt,rude|urgent", []),
+        ("a.csv", "text,labels\nt,1|3", ["--label-map", "1=rude,3=urgent"]),
         ("a.csv", "text,labels\nt,\"['rude', 'urgent']\"", []),
         ("a.csv", "text,labels\nt,[1 0 1]", []),
         ("a.csv", "text,rude,spam,urgent\nt,1,0,TRUE", ["--label-field", "rude,spam,urgent"]),

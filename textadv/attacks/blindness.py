@@ -2,6 +2,7 @@
 
 import itertools
 
+from textadv.attacks.aim import HARD_LABEL
 from textadv.attacks.trail import Trail
 from textadv.victims.scores import probabilities
 from textadv.victims.victim import Victim
@@ -22,7 +23,7 @@ class Blindness:
     def __call__(self, trail: Trail) -> bool:
         if not trail.budget.max_edits:
             return False
-        if self._method == "hard-label":  # It ends by itself only once it has tried everything.
+        if self._method == HARD_LABEL:  # It ends by itself only once it has tried everything.
             return self._victim.is_random or self._looks_sorted(trail)
         return (
             self._victim.is_random

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable
 
 from textadv.attacks import results
+from textadv.attacks.aim import HARD_LABEL
 from textadv.attacks.blindness import Blindness
 from textadv.attacks.budget import Budget, OutOfQueriesError
 from textadv.attacks.candidates import Candidates
@@ -100,7 +101,7 @@ class Attacker:
                     return
 
     def _search_narrowly(self, search: Search, contest: Contest, trail: Trail) -> None:
-        for goal in contest.narrower_goals():
+        for goal in () if self._plan.method.name == HARD_LABEL else contest.narrower_goals():
             if trail.result or trail.budget.ran_out or not len(search.site_positions):
                 return
             search.start_over()

@@ -27,7 +27,7 @@ MODEL_FLAGS: dict[str, Any] = {
     "served_model": option("NAME", "The model to ask for under --api openai."),
     "concurrency": option("N", "Calls to a service at once; 4 by default."),
     "rate": option("N", "At most N calls a second."),
-    "timeout": option("S", "Seconds a call; 60 by default."),
+    "timeout": option("S", "Seconds a call; 30 by default."),
     "max_calls": option("N", "Stop the run after N calls; 100000 by default."),
     "jobs": option("N", "Worker processes, spread over the GPUs if there are any."),
     "cluster": option("ADDRESS", "Run on the workers of this Dask scheduler."),

@@ -1,5 +1,6 @@
 """A row's label: `--label-map`, and the names that a file gives its class numbers."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,17 @@ def _key(label: object) -> str:
     return label_name(label).casefold()
 
 
+def listed_labels(cell: str) -> list[object]:
+    """A table's cell: `a, b`, `a|b`, or a list as JSON or Python writes it."""
+    cell = cell.strip()
+    is_list = cell.startswith("[") and cell.endswith("]")
+    parts = re.split(r"[,;|]", cell[1:-1] if is_list else cell)
+    if len(parts) == 1 and is_list:  # NumPy writes no commas.
+        parts = re.findall(r"'[^']*'|\S+", parts[0])
+    names = [label_name(name) for part in parts if (name := part.strip(" '\""))]
+    return [int(name) if name in ("0", "1") else name for name in names]
+
+
 class LabelMap:
     def __init__(self, flag: str | None) -> None:
         pairs = flag.split(",") if flag else []
@@ -68,6 +80,9 @@ class LabelMap:
         if isinstance(label, dict | list):
             raise RowError("the label is no value and no list of values; give --label-field")
         if isinstance(label, str):
+            parts = listed_labels(label) if self._new and _key(label) not in self._new else []
+            if len(parts) > 1 and any(_key(part) in self._new for part in parts):
+                return self.fields(parts)
             return {"label": self(label.strip() or None)}
         if not isinstance(label, ClassNumber) or _key(label) in self._new:
             return {"label": self(label)}

@@ -18,9 +18,8 @@ Result = TypeVar("Result")
 
 TOO_LARGE = "out of memory on one text; try a smaller --dtype"
 
-_NEVER = threading.Event()
 # Set when no one waits any longer for the row that this thread works on.
-abandoned: ContextVar[threading.Event] = ContextVar("abandoned", default=_NEVER)
+abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
 def is_out_of_memory(error: Exception) -> bool:

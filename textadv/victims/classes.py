@@ -1,16 +1,15 @@
 """A model's class names, and the rules by which a row's label finds its class."""
 
-import json
 import re
 import threading
 from collections.abc import Sequence
 
 from textadv.errors import RowError, UsageError
 from textadv.notes import note_once
+from textadv.streams.labels import listed_labels
 from textadv.streams.records import SEVERAL_LABELS, Row, label_name
 
 _NO_REAL_NAME = re.compile(r"(?:label_)?\d+", re.IGNORECASE)
-_SEPARATORS = re.compile(r"\s*[,;|]\s*")
 _USUAL_PAIRS = (("negative", "positive"), ("neg", "pos"), ("ham", "spam"), ("false", "true"))
 _MOST_WORDS, _MOST_CHARACTERS = 5, 80  # Of a class's name. A longer answer is a sentence.
 
@@ -61,7 +60,7 @@ class ClassNames:
         """For a multi-label model, the labels that the row says apply."""
         label = row["label"]
         if isinstance(label, str) and self.number_of(label) is None:
-            label = _listed(label)
+            label = listed_labels(label)
         labels = label if isinstance(label, list) else [label]
         if len(labels) == len(self) and all(item in (0, 1) for item in labels):
             return [index for index, applies in enumerate(labels) if applies]
@@ -97,16 +96,6 @@ class ClassNames:
             f"unknown label {label_name(label)[:80]!r}; the model's classes are "
             f"{', '.join(self.names)}. Correct it, or give {fix}"
         )
-
-
-def _listed(cell: str) -> list[object]:
-    """A table's cell: `a, b`, `a|b`, or a list as JSON or Python writes it."""
-    is_list = cell.startswith("[") and cell.endswith("]")
-    parts = _SEPARATORS.split(cell[1:-1] if is_list else cell)
-    if len(parts) == 1 and is_list:  # NumPy writes no commas.
-        parts = re.findall(r"'[^']*'|\S+", parts[0])
-    names = [name for part in parts if (name := part.strip(" '\""))]
-    return [json.loads(name) if name in ("0", "1", "0.0", "1.0") else name for name in names]
 
 
 class OpenClassNames(ClassNames):

@@ -79,8 +79,8 @@ def _configured(victim: Victim, options: ModelOptions) -> Victim:
 
 
 def _in_memory(given: Any, tokenizer: Any, options: ModelOptions) -> Victim:
-    ancestors = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
-    if tokenizer is not None or ancestors & {"transformers", "peft"}:
+    # A user's own subclass may do anything to a text, so it is called as a function.
+    if tokenizer is not None or type(given).__module__.startswith(("transformers.", "peft.")):
         from textadv.victims.hub.loading import adopt
 
         return adopt(given, tokenizer, options)

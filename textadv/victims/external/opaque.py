@@ -31,7 +31,8 @@ class OpaqueVictim(TextVictim):
         super().__init__(form.classes, batch_size)
         self.form, self.gives_names = form, form.gives_names
         self.may_abstain = form.gives_names
-        self.is_hard = form.gives_names or bool(np.isin(sampled, (0, 1)).all() and sampled.any())
+        is_whole = np.isin(sampled, (0, 1)).all() and (multi_label or sampled.any())
+        self.is_hard = form.gives_names or bool(is_whole)
         self.threshold = THRESHOLD if multi_label else None
         self.only_first_wins = form.is_in_order
         self.watch_order(sampled)

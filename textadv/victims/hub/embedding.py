@@ -6,10 +6,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
+from tokenizers import normalizers
 from torch import Tensor, nn
 
-from textadv.errors import UsageError
+from textadv.errors import UsageError, one_line
 from textadv.language.document import Document
 from textadv.options import ModelOptions
 from textadv.streams.records import to_json
@@ -43,6 +45,7 @@ class Embedder(nn.Module):
 
     def __init__(self, body: Any, tokenizer: Any) -> None:
         super().__init__()
+        body = body.get_encoder() if body.config.is_encoder_decoder else body
         self.base_model, self.config, self.tokenizer = body, body.config, tokenizer
         self.poolings, self.layers = ["mean"], nn.Sequential()
 
@@ -71,13 +74,22 @@ class Embedder(nn.Module):
 def open_embedder(name: str, trust: bool) -> Embedder:
     """As sentence-transformers saves one. Any other encoder's states are averaged."""
     body, tokenizer, missing = open_pretrained("AutoModel", name, trust)
-    if missing := [key for key in missing if not key.startswith("pooler.")]:
+    if missing := [key for key in missing if not key.startswith(("pooler.", "decoder."))]:
         raise UsageError(f"{name} is no embedding model (it lacks {missing[0]}); give one that is")
-    embedder, text = Embedder(body, tokenizer), settings_in(name, "sentence_bert_config.json")
+    embedder = Embedder(body, tokenizer)
+    try:
+        _add_modules(embedder, name)
+    except (LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        raise UsageError(
+            f"the modules of {name} are damaged ({one_line(error)}); {_WRAP}"
+        ) from None
+    return embedder.eval()
+
+
+def _add_modules(embedder: Embedder, name: str) -> None:
+    tokenizer, text = embedder.tokenizer, settings_in(name, "sentence_bert_config.json")
     tokenizer.model_max_length = text.get("max_seq_length") or tokenizer.model_max_length
     if text.get("do_lower_case"):
-        from tokenizers import normalizers
-
         backend = tokenizer.backend_tokenizer
         steps = filter(None, [normalizers.Lowercase(), backend.normalizer])
         backend.normalizer = normalizers.Sequence(list(steps))
@@ -91,7 +103,6 @@ def open_embedder(name: str, trust: bool) -> Embedder:
             embedder.layers.append(Normalise())
         else:
             raise UsageError(f"{name} has a {kind} module, which textadv cannot run; {_WRAP}")
-    return embedder.eval()
 
 
 def _poolings(config: dict[str, Any]) -> list[str]:

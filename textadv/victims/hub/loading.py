@@ -11,7 +11,7 @@ import transformers
 from textadv.errors import UsageError, one_line
 from textadv.options import ModelOptions
 from textadv.options.model import THRESHOLD
-from textadv.victims.hub.adapters import merged
+from textadv.victims.hub.adapters import base_of, is_adapter, merged
 from textadv.victims.hub.embedding import Embedder, open_embedder, similarity_victim
 from textadv.victims.hub.entailment import EntailmentVictim
 from textadv.victims.hub.exported import ONNX_FILES, load_onnx
@@ -39,7 +39,7 @@ def load_pretrained(name: str, options: ModelOptions) -> Victim:
         is_nested = file.parent.name == "onnx" and not (file.parent / "config.json").exists()
         return _onnx(file, str(file.parents[is_nested]), options)
     if options.task == "prompt":
-        config = settings_in(name, "config.json")
+        config = settings_in(base_of(name) if is_adapter(name) else name, "config.json")
         kind = (
             "AutoModelForSeq2SeqLM" if config.get("is_encoder_decoder") else "AutoModelForCausalLM"
         )
@@ -94,10 +94,11 @@ def _placed(victim: TorchVictim, options: ModelOptions) -> TorchVictim:
 
 
 def _generator(model: Any, tokenizer: Any, options: ModelOptions) -> Victim:
-    victim = GeneratorVictim(model, tokenizer, options)
     try:
-        return _placed(victim, options)
-    except (AttributeError, TypeError, IndexError) as error:
+        return _placed(GeneratorVictim(model, tokenizer, options), options)
+    except UsageError:
+        raise
+    except Exception as error:  # Its chat template, or a cache of an unusual kind.
         raise UsageError(
             f"this model cannot be prompted here ({one_line(error)}); "
             "serve it, and give its address with --api openai"

@@ -15,16 +15,17 @@ import tenacity
 from textadv.errors import TextadvError
 from textadv.notes import note
 from textadv.options import ModelOptions
+from textadv.streams.records import to_json
 from textadv.version import VERSION
 from textadv.victims.external.answers import NonsenseError
 from textadv.victims.services.access import Access
 
 Result = TypeVar("Result")
 
-CONCURRENCY, TIMEOUT, MAX_CALLS = 4, 60.0, 100_000
-ATTEMPTS = 10  # If one call in five fails, all of these do once in ten million times.
+_TIMEOUT, _MAX_CALLS = 30.0, 100_000
+THREADS = "textadv-call"  # The start of their names.
 _FIRST_WAIT, _LONGEST_WAIT = 0.05, 2.0
-_PATIENCE = 150  # Seconds, for all the attempts.
+_PATIENCE = 90  # Seconds, for all the attempts that time out.
 _LONGEST_PAUSE, _NOTED_PAUSE = 600, 5
 _MOST_BYTES = 50_000_000
 _MOST_REDIRECTS = 3
@@ -36,7 +37,7 @@ _FIXES = {
 }
 
 # httpx logs each call's whole address, query included.
-logging.getLogger("httpx").addFilter(lambda record: record.threadName[:7] != "textadv")
+logging.getLogger("httpx").addFilter(lambda record: not str(record.threadName).startswith(THREADS))
 
 
 class CallError(Exception):
@@ -45,6 +46,14 @@ class CallError(Exception):
 
 class UnavailableError(CallError):
     """It may pass."""
+
+
+class _SlowError(UnavailableError):
+    pass
+
+
+class BusyError(UnavailableError):
+    """It gets too many calls, whatever their texts."""
 
 
 class GarbledError(CallError):
@@ -88,21 +97,26 @@ def _retry_after(response: httpx.Response) -> float:
     value = response.headers.get("Retry-After", "0")
     with suppress(ValueError):
         return max(0.0, float(value))
-    date = email.utils.parsedate_tz(value)
-    return email.utils.mktime_tz(date) - time.time() if date else 0.0
+    with suppress(ValueError, OverflowError):
+        return email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+    return 0.0
 
 
 class Client:
     def __init__(self, access: Access, options: ModelOptions) -> None:
         self._access, self._pace = access, _Pace(options.rate)
-        self._timeout, self._max_calls = options.timeout or TIMEOUT, options.max_calls or MAX_CALLS
+        self._timeout, self._max_calls = (
+            options.timeout or _TIMEOUT,
+            options.max_calls or _MAX_CALLS,
+        )
         self.calls = self.failures = 0
         self._lock = threading.Lock()
         self._moved: dict[httpx.URL, httpx.URL] = {}
         self._headers = httpx.Headers({"User-Agent": f"textadv/{VERSION}"})
         self._headers.update({"Content-Type": "application/json", "Accept": "application/json"})
         self._headers.update(httpx.Headers(access.headers))
-        self._trusted = httpx.create_ssl_context()
+        # Reading the certificates takes a while, so it is done once, and only for https.
+        self._trusted = access.url.scheme == "https" and httpx.create_ssl_context()
         self._own = threading.local()
 
     @property
@@ -124,12 +138,16 @@ class Client:
         abandoned: threading.Event,
     ) -> Result:
         """POST, or with no body GET. An answer that `read` finds nonsense is a failed attempt."""
-        content = None if body is None else orjson.dumps(body)
+        content = None if body is None else to_json(body)
+
+        waited = 0.0
 
         def attempt() -> Result:
+            nonlocal waited
             try:
                 return self._read(self._answer(url, content, abandoned), read)
-            except CallError:
+            except CallError as error:
+                waited += self._timeout * isinstance(error, _SlowError)
                 with self._lock:
                     self.failures += 1
                 raise
@@ -139,7 +157,7 @@ class Client:
 
         return tenacity.Retrying(
             sleep=sleep,
-            stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_after_delay(_PATIENCE),
+            stop=lambda state: state.attempt_number >= attempts or waited >= _PATIENCE,
             wait=tenacity.wait_exponential(_FIRST_WAIT, _LONGEST_WAIT),
             retry=tenacity.retry_if_exception_type((UnavailableError, GarbledError)),
             reraise=True,
@@ -189,7 +207,7 @@ class Client:
                     if len(answer) > _MOST_BYTES:
                         raise GarbledError(f"answers with more than {_MOST_BYTES:,} bytes")
         except httpx.TimeoutException:
-            raise UnavailableError(f"gives no answer within --timeout {self._timeout:g}") from None
+            raise _SlowError(f"gives no answer within --timeout {self._timeout:g}") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self._quoted(str(error) or type(error).__name__)
             raise UnavailableError(f"cannot be reached ({cause})") from None
@@ -219,4 +237,6 @@ class Client:
         if pause >= _NOTED_PAUSE:
             note(f"the service asks for a pause of {pause:.0f} s; --rate may spare it")
         self._pace.pause(pause)
-        raise (GarbledError if status in (424, 500) else UnavailableError)(said)
+        raise {424: GarbledError, 429: BusyError, 500: GarbledError}.get(status, UnavailableError)(
+            said
+        )
