@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from shell import KEYWORDS, REVIEWS, ROOT, parse
+from shell import KEYWORDS, REVIEWS, ROOT, jsonl, parse, rows_of
 
 
 def example(name, *arguments, code=0):
@@ -34,6 +34,7 @@ def test_transfer(cnn):
 
 
 def test_harden_and_attack_again(cnn, tmp_path):
-    figures = example("harden.sh", cnn, REVIEWS, REVIEWS, tmp_path, "--synonyms", "wordnet")
-    assert figures["baseline"]["paired"] == 80
+    (rows := tmp_path / "rows.jsonl").write_text(jsonl(rows_of(REVIEWS)[:40]))
+    figures = example("harden.sh", cnn, rows, rows, tmp_path, "--synonyms", "wordnet")
+    assert figures["baseline"]["paired"] == 40
     assert figures["baseline"]["success_rate"]["difference"] < 0

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from shell import KEYWORDS, REVIEWS, ROOT, textadv
@@ -17,24 +18,27 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_elsewhere_it_attacks_and_reports(source, tmp_path):
+def contents(site):
+    files = [site / "bin/textadv", *filter(Path.is_file, (site / "textadv").rglob("*"))]
+    return {file.relative_to(site): file.read_bytes() for file in files}
+
+
+def test_installed_from_a_wheel_or_from_git_it_attacks_and_reports(tmp_path):
     clone, site = tmp_path / "clone", tmp_path / "site"
-    shutil.copytree(ROOT / "textadv", clone / "textadv")
+    shutil.copytree(ROOT / "textadv", clone / "textadv", ignore=lambda *_: ["__pycache__"])
     for name in ("setup.py", "pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, clone)
+    git = ["git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
+        run(*git, *step)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     alone = ["--no-deps", "--no-build-isolation", "--no-index"]
-    if source == "wheel":
-        run(*pip, "wheel", *alone, "-w", tmp_path, clone)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        git = ["git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@localhost"]
-        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
-            run(*git, *step)
-        package = f"git+{clone.as_uri()}"
-    run(*pip, "install", *alone, "--target", site, package)
+    run(*pip, "wheel", *alone, "-w", tmp_path, clone)
+    (wheel,) = tmp_path.glob("*.whl")
+    for package, target in [(wheel, site), (f"git+{clone.as_uri()}", tmp_path / "from-git")]:
+        run(*pip, "install", *alone, "--no-compile", "--target", target, package)
     shutil.rmtree(clone)
+    assert contents(tmp_path / "from-git") == contents(site)
 
     there = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import textadv; print(textadv)", **there)

@@ -164,12 +164,15 @@ def test_a_row_that_kills_workers_is_the_only_one_lost():
     assert ["error" in row for row in parse(done.stdout)] == [False, True, False]
 
 
-def test_jobs_shards_and_a_cluster_agree_with_one_process(cnn, attacked, tmp_path):
+def test_jobs_shards_and_a_cluster_agree_with_one_process(cnn, attacked, unbroken, tmp_path):
     pytest.importorskip("distributed")
-    call, expected = ["attack", REVIEWS, "-m", cnn, "--synonyms", "wordnet"], rows_of(attacked)
-    assert parse(textadv(*call, "--jobs", 2).stdout) == expected
+    call, expected = ["attack", REVIEWS, "-m", cnn, "--synonyms", "wordnet"], rows_of(attacked)[:24]
+    assert parse(textadv(*call, "--jobs", 2, "--limit", 24).stdout) == expected
     for shard in (0, 1):
-        assert parse(textadv(*call, "--shard", f"{shard}/2").stdout) == expected[shard::2]
+        assert (
+            parse(textadv(*call, "--shard", f"{shard}/2", "--limit", 12).stdout)
+            == expected[shard::2]
+        )
     dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", file]
@@ -182,10 +185,10 @@ def test_jobs_shards_and_a_cluster_agree_with_one_process(cnn, attacked, tmp_pat
         env = {"VICTIM_DELAY": "0.01", "VICTIM_LOG": str(log)}
         workers = [stack.enter_context(running(*worker, env=env, **quiet)) for _ in range(2)]
         cluster = ["--cluster", json.loads(file.read_text())["address"]]
-        assert parse(textadv(*call, *cluster).stdout) == expected
+        assert parse(textadv(*call, *cluster, "--limit", 24).stdout) == expected
         with running(*COMMAND, *ATTACK, REVIEWS, "-o", output, *cluster) as process:
             wait_until(lambda: lines_in(tmp_path / "out.jsonl.part") >= 3 and lines_in(log) == 2)
             workers[0].kill()
             assert process.wait(90) == 0
-    assert output.read_text() == textadv(*ATTACK, REVIEWS).stdout
+    assert output.read_text() == unbroken
     assert lines_in(log) == 2

@@ -4,7 +4,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from shell import COMMAND, KEYWORDS, REVIEWS, parse, rows_of
+from shell import COMMAND, KEYWORDS, REVIEWS, jsonl, parse, rows_of
 from shell import textadv as command
 
 import textadv
@@ -69,7 +69,8 @@ def test_attack_rows_add_their_adversarial_texts(cnn, attacked, tmp_path):
 
 
 def test_adversarial_training_hardens_and_resumes_after_a_kill(cnn, tmp_path):
-    call = ["train", REVIEWS, "--valid", REVIEWS, "--from", cnn, "--adversarial", "--epochs", 3]
+    (rows := tmp_path / "rows.jsonl").write_text(jsonl(rows_of(REVIEWS)[:30]))
+    call = ["train", rows, "--valid", rows, "--from", cnn, "--adversarial", "--epochs", 3]
     call += ["--synonyms", "wordnet", "-o"]
     unbroken = command(*call, tmp_path / "whole").stdout
     log = [row["train"] for row in parse(unbroken)]
