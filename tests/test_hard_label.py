@@ -105,6 +105,7 @@ def test_a_check_and_a_target_hold():
         return ["c" if "w2b" in text else "b" if "a" in text else "none" for text in texts]
 
     assert attack_on(words(3), function, edits=swaps_of(2), target="c")["text"] == "w0 w1 w2b"
+    assert attack_on(words(2), function, edits=swaps_of(2), target="c")["reason"] == "goal-unmet"
     check = lambda original, texts: [text.startswith("w0 w1 ") for text in texts]  # noqa: E731
     assert attack_on(words(3), function, edits=swaps_of(1), check=check)["text"] == "w0 w1 w2a"
 
@@ -134,6 +135,8 @@ def test_it_is_chosen_by_itself_and_breaks_what_steepest_breaks(answer, options,
 def test_numbers_find_a_class_only_where_there_are_two(capsys):
     assert attack_on({"text": "good", "label": 1}, names, max_edits=0)["gold"] == "positive"
     assert "taking 0 for negative" in capsys.readouterr().err
+    row = {"text": "good", "label": "mixed", "label_index": 0}
+    assert attack_on(row, names, max_edits=0)["reason"] == "misclassified"
     with pytest.raises(UsageError, match="--classes"):
         attack_on({"text": "w0", "label": 1}, summing({}, 1), edits=swaps_of(1))
 

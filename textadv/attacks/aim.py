@@ -67,7 +67,10 @@ class Aim:
     def __init__(self, victim: Victim, options: AttackOptions) -> None:
         _refuse_unfit(victim, options)
         self._victim, self.min_confidence = victim, options.min_confidence
+        known = len(victim.classes)
         self.target = self._class_of("--target", options.target)
+        if len(victim.classes) > known:
+            note(f"the model has not answered {options.target!r} so far; check how it spells that")
         self.flip = self._class_of("--flip", options.flip)
         self.settings: dict[str, object] = {
             "min_confidence": options.min_confidence,

@@ -36,12 +36,8 @@ class Contest:
     goal: Goal
 
     def __init__(self, victim: Victim, aim: Aim, probe: Probe, row: Row) -> None:
-        self._victim, self.probe, self.head, self._original = (
-            victim,
-            probe,
-            victim.head,
-            probe.current,
-        )
+        self.probe, self.head = probe, victim.head
+        self._victim, self._original = victim, probe.current
         self._classless: set[frozenset[int]] = set()
         self._begin(aim, row)
 

@@ -1,5 +1,6 @@
 """One row's search, as a method sees it: to read and to move, within the limits and the checks."""
 
+import itertools
 import operator
 import zlib
 from collections.abc import Container, Iterable, Sequence
@@ -271,6 +272,10 @@ class Search:
             return np.zeros(0, bool)
         self._trail.afford(len(states))
         logits = self._probe.states([tuple(ids.tolist()) for ids in states]).logits
+        if not self.goal.is_any_flip:  # A flip that falls short of the goal shows no robustness.
+            flips = itertools.compress(states, logits.argmax(1) != self.goal.gold)
+            is_real = self._candidates.are_allowed
+            self._trail.has_flipped |= any(len(s) <= self.max_edits and is_real(s) for s in flips)
         return self.goal.nearest_margins(logits) < -CLEARANCE
 
     def moves_on(self, other: Victim, ids: Indices) -> tuple[Floats, Floats]:

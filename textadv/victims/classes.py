@@ -121,11 +121,16 @@ class OpenClassNames(ClassNames):
                 self.names = (*self.names[:number], name, *self.names[number + 1 :])
         return number
 
+    def index_of(self, row: Row) -> int:
+        """A label's number in its file says nothing here, unless the answers are numbers too."""
+        is_numbered = all(map(_NO_REAL_NAME.fullmatch, self._sampled)) and "label_index" in row
+        return super().index_of({"label": row["label_index" if is_numbered else "label"]})
+
     def index(self, label: object) -> int:
         name, sampled = label_name(label), ClassNames(_completed(self._sampled))
         is_number = isinstance(label, bool) or name.lstrip("-").isdecimal()
         are_numbers = all(own.lstrip("-").isdecimal() for own in sampled.names)
-        if name.casefold() in self._by_name or is_number == are_numbers:
+        if name.casefold() in self._by_name or is_number == are_numbers or not sampled.names:
             return self._added(name, is_own=False)
         if is_number and all(map(_NO_REAL_NAME.fullmatch, sampled.names)):
             return self._added(f"LABEL_{name}", is_own=False)

@@ -36,10 +36,13 @@ def hard_label(search: Search, hints: Hints | None = None) -> None:
     trials.explore(len(every) if is_small else 0)
     if search.best is not None:
         return
-    for start in range(0, len(every) if is_small else 0, _ROUND):
-        if trials.ask(every[start : start + _ROUND]) and search.best is not None:
+    for start in range(0, len(every), _ROUND):
+        trials.ask(every[start : start + _ROUND])
+        if search.best is not None:
             return
-    if not is_small or trials.was_cut_short:
+        if trials.was_cut_short:
+            break
+    if trials.was_cut_short or not is_small:
         search.give_up()
     search.reach_for(search.max_edits + 1)
 

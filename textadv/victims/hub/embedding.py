@@ -62,7 +62,7 @@ class Embedder(nn.Module):
         return SimpleNamespace(logits=self.layers(pooled))
 
     def victim(self, weight: Tensor, bias: Tensor) -> TransformerVictim:
-        head = nn.Linear(*weight.shape[::-1], device=weight.device, dtype=self.dtype)
+        head = nn.Linear(weight.shape[1], len(weight), device=weight.device, dtype=self.dtype)
         head.load_state_dict({"weight": weight, "bias": bias})
         self.layers.append(head)
         self.config.num_labels, self.config.problem_type = len(weight), None

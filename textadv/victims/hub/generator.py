@@ -47,7 +47,7 @@ class GeneratorVictim(TextVictim, TorchVictim):
     def weights_changed(self) -> None:
         start = () if self._reads_whole else self._tokeniser.fixed_start
         with torch.inference_mode():
-            self._start_cache = self._step([start], None)[1] if start else None
+            self._start_cache: Any = self._step([start], None)[1] if start else None
             self._answers = self._likeliest_spelling()
 
     def _likeliest_spelling(self) -> list[Tokens]:

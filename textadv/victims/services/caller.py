@@ -62,7 +62,7 @@ class Caller:
     def _negotiate(self, options: ModelOptions) -> tuple[Dialect, list[Answer]]:
         """The first dialect in which the service gives all it has, with its sample answers."""
         errors: list[CallError] = []
-        partial = []
+        partial: list[tuple[Dialect, list[Answer]]] = []
         for dialect in _APIS[options.api or "hf"](self._access.url, options, self._get):
             ask = functools.partial(self._ask, dialect, list, _FIRST_ATTEMPTS, threading.Event())
             try:
