@@ -19,7 +19,11 @@ _cache = sqlite3.connect(os.environ["CACHE"], timeout=60, check_same_thread=Fals
 _cache.execute("create table if not exists scores (text primary key, probs)")
 
 
-def _stored(key):
+def stored():
+    return [(text, json.loads(probs)) for text, probs in _cache.execute("select * from scores")]
+
+
+def _known(key):
     found = _cache.execute("select probs from scores where text = ?", [key]).fetchone()
     return found and json.loads(found[0])
 
@@ -27,12 +31,12 @@ def _stored(key):
 def scores(texts):
     keys = [text.lower() for text in texts]  # The model is uncased.
     with _lock:
-        if new := [key for key in dict.fromkeys(keys) if not _stored(key)]:
+        if new := [key for key in dict.fromkeys(keys) if not _known(key)]:
             probs = probabilities(_model().score(list(map(Document, new))).logits).tolist()
             with _cache:
                 rows = zip(new, map(json.dumps, probs), strict=True)
                 _cache.executemany("insert or ignore into scores values (?, ?)", rows)
-        return list(map(_stored, keys))
+        return list(map(_known, keys))
 
 
 def labels(texts):

@@ -1,50 +1,57 @@
 """serve.py DELAY FAILURE_RATE COMMAND...: runs the command while cached.py is served on loopback.
 
 Each call takes DELAY seconds more, and this share of them fails. $TEXTADV_MODEL is the address.
+The server is as light as can be, to leave the processor to the command.
 """
 
-import json
+import asyncio
 import os
 import random
-import subprocess
+import re
 import sys
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
 
-from cached import CLASSES, scores
+import orjson
+from cached import CLASSES, scores, stored
 
 DELAY, FAILURE_RATE = map(float, sys.argv[1:3])
 FAULTS = [(500, b"broken"), (503, b"busy"), (429, b"slow down"), (200, b"<html>"), (0, b"")]
 draw = random.Random(0)
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version, wbufsize = "HTTP/1.1", -1
-
-    def do_POST(self):
-        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["inputs"]
-        time.sleep(DELAY)
-        ranked = (sorted(zip(probs, CLASSES, strict=True), reverse=True) for probs in scores(texts))
-        answer = [[{"label": name, "score": score} for score, name in one] for one in ranked]
-        fails = draw.random() < FAILURE_RATE
-        status, body = draw.choice(FAULTS) if fails else (200, json.dumps(answer).encode())
-        self.close_connection = not status
-        if status:
-            self.send_response(status)
-            self.send_header("Content-Length", len(body))
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+def answer(probs):
+    ranked = sorted(zip(probs, CLASSES, strict=True), reverse=True)
+    return orjson.dumps([{"label": name, "score": score} for score, name in ranked])
 
 
-ThreadingHTTPServer.request_queue_size = 64
-with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    address = {"TEXTADV_MODEL": f"http://127.0.0.1:{server.server_port}"}
+async def talk(reader, writer):
+    with suppress(asyncio.IncompleteReadError):
+        while True:
+            length = re.search(rb"Content-Length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
+            texts = orjson.loads(await reader.readexactly(int(length[1])))["inputs"]
+            await asyncio.sleep(DELAY)
+            found = b",".join(READY.get(t.lower()) or answer(*scores([t])) for t in texts)
+            fails = draw.random() < FAILURE_RATE
+            status, body = draw.choice(FAULTS) if fails else (200, b"[%b]" % found)
+            if not status:
+                break
+            writer.write(
+                b"HTTP/1.1 %d -\r\nContent-Length: %d\r\n\r\n%b" % (status, len(body), body)
+            )
+    writer.close()
+
+
+async def main():
+    server = await asyncio.start_server(talk, "127.0.0.1", 0)
+    address = {"TEXTADV_MODEL": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"}
     start = time.monotonic()
-    code = subprocess.call(sys.argv[3:], env=os.environ | address)
-    print(f"{time.monotonic() - start:.1f} s, load {os.getloadavg()[0]:.1f}", file=sys.stderr)
-sys.exit(code)
+    command = await asyncio.create_subprocess_exec(*sys.argv[3:], env=os.environ | address)
+    code, seconds = await command.wait(), time.monotonic() - start
+    used = os.times().children_user + os.times().children_system
+    print(f"{seconds:.1f} s, {used:.1f} s of CPU, load {os.getloadavg()[0]:.1f}", file=sys.stderr)
+    return code
+
+
+READY = {text: answer(probs) for text, probs in stored()}
+sys.exit(asyncio.run(main()))

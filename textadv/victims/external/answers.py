@@ -1,6 +1,7 @@
 """The many ways in which functions and services write what they make of a text."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from textadv.streams.records import label_name
@@ -42,6 +43,10 @@ def answers_in(result: Any, count: int) -> list[Answer]:
 
 
 def _answer(value: Any) -> Answer:
+    if type(value) is list and value and type(value[0]) is dict:  # The usual one, taken quickly.
+        with suppress(AttributeError, KeyError, TypeError):
+            if len(usual := {s["label"].strip(): s["score"] + 0.0 for s in value}) == len(value):
+                return usual
     value = _plain(value)
     if value is None or _is_name(value):
         return None if value is None else label_name(value)
