@@ -87,7 +87,11 @@ def test_scores_by_name_and_lists_of_labels(answer, prob):
         ("a.csv", "text,labels\nt,1|3", ["--label-map", "1=rude,3=urgent"]),
         ("a.csv", "text,labels\nt,\"['rude', 'urgent']\"", []),
         ("a.csv", "text,labels\nt,[1 0 1]", []),
-        ("a.csv", "text,rude,spam,urgent\nt,1,0,TRUE", ["--label-field", "rude,spam,urgent"]),
+        (
+            "a.csv",
+            "text,rude,spam,urgent\nt,1.00E+00,0,TRUE",
+            ["--label-field", "rude,spam,urgent"],
+        ),
         ("a.txt", "__label__urgent __label__rude t", []),
     ],
 )

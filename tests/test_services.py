@@ -19,8 +19,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from servers import NAMES, Reply, hugging_face, names, ranked, serving
-from shell import REVIEWS, ROOT, parse, rows_of
+from shell import COMMAND, REVIEWS, ROOT, parse, rows_of
 from shell import textadv as command
+from test_streaming import running
 
 import textadv
 from textadv.errors import TextadvError, UsageError
@@ -294,6 +295,25 @@ def test_calls_run_in_parallel_up_to_the_limit_and_end_with_the_run():
         made = len(server.calls)
         time.sleep(0.1)
     assert max(most) == 5 and len(server.calls) <= made + 5
+
+
+def test_ctrl_c_does_not_wait_for_a_service_that_hangs():
+    asked, over = threading.Event(), threading.Event()
+
+    def answer(call):
+        if call.body["inputs"] == ["good"]:
+            asked.set()
+            over.wait(60)
+        return hugging_face(call)
+
+    with (
+        serving(answer) as server,
+        running(*COMMAND, "predict", "-m", server.url, "--text", "good") as process,
+    ):
+        assert asked.wait(60)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(15) == 130
+        over.set()
 
 
 def test_varying_answers_are_noticed_and_make_no_success(capsys):

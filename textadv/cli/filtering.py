@@ -3,7 +3,9 @@
 import atexit
 import dataclasses
 import itertools
+import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -105,7 +107,19 @@ def run_filter(
         if is_default:
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
-        _write(task.key, running, rows, output, shows_rows)
+        try:
+            _write(task.key, running, rows, output, shows_rows)
+        except KeyboardInterrupt:
+            if task.model.is_service:
+                _exit_soon()
+            raise
+
+
+def _exit_soon() -> None:
+    """Python would wait for the calls under way, each up to its timeout."""
+    timer = threading.Timer(1, os._exit, [130])
+    timer.daemon = True
+    timer.start()
 
 
 def run_without_model(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from textadv.errors import RowError, UsageError
@@ -129,6 +130,8 @@ def _label_columns(flag: str | None, columns: Sequence[str]) -> Sequence[str | N
 
 def _applies(record: Row, column: str) -> bool:
     cell = "" if record[column] is None else label_name(record[column]).casefold()
+    with suppress(ValueError):
+        cell = f"{float(cell):g}"
     if cell not in (*_YES, *_NO):
         raise RowError(f"{column!r} is {cell[:30]!r}; write 1 if that label applies, else 0")
     return cell in _YES

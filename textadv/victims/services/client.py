@@ -13,7 +13,7 @@ import orjson
 import tenacity
 
 from textadv.errors import TextadvError
-from textadv.notes import note
+from textadv.notes import note_once
 from textadv.options import ModelOptions
 from textadv.streams.records import to_json
 from textadv.version import VERSION
@@ -235,7 +235,7 @@ class Client:
         if (pause := _retry_after(response)) > _LONGEST_PAUSE:
             raise RefusedError(f"{said} and asks for a pause of {pause:,.0f} s; try again then")
         if pause >= _NOTED_PAUSE:
-            note(f"the service asks for a pause of {pause:.0f} s; --rate may spare it")
+            note_once(f"the service asks for a pause of {pause:.0f} s; --rate may spare it")
         self._pace.pause(pause)
         raise {424: GarbledError, 429: BusyError, 500: GarbledError}.get(status, UnavailableError)(
             said
