@@ -264,9 +264,8 @@ def test_retry_after_and_the_rate_are_honoured():
         return hugging_face(call) if len(times) > 1 else Reply(429, "", [("Retry-After", "0.3")])
 
     with serving(answer) as server:
-        said(server.url, rate=40, batch_size=1)
-    assert times[1] - times[0] > 0.02
-    assert times[-1] - times[0] > 0.3 + (len(times) - 6) / 40
+        said(server.url, rate=40, batch_size=1, concurrency=1)
+    assert all(when - times[0] > 0.29 + number / 40 for number, when in enumerate(times[1:]))
     later = email.utils.formatdate(time.time() + 7200, usegmt=True)
     with (
         serving(lambda call: Reply(503, "", [("Retry-After", later)])) as server,
