@@ -62,8 +62,7 @@ def test_fasttext(read):
         ("positive", "quick delivery and a fair price"),
     ]
     rows, _ = read("a.train", "fine __label__a\n__label__a __label__b both\nnone\n")
-    assert pairs(rows) == [("a", "fine"), (None, None), (None, "none")]
-    assert "2 labels" in rows[1]["error"]["message"]
+    assert pairs(rows) == [("a", "fine"), (["a", "b"], "both"), (None, "none")]
 
 
 def test_single_quotes(read):

@@ -30,7 +30,7 @@ class Attacker:
     key = "attack"
 
     def __init__(self, victim: Victim, options: AttackOptions, seed: int = 0) -> None:
-        self.victim, self._seed, self._plan = victim, seed, Plan(victim, options)
+        self.victim, self._seed, self._plan = victim, seed, Plan(victim, options, seed)
         method = self._plan.method
         queries = options.max_queries or method.queries or victim.default_queries
         self._options = dataclasses.replace(options, max_queries=queries)

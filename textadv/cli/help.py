@@ -33,7 +33,7 @@ FLAGS: dict[str, Any] = {
     "max_errors": option("N", "Exit 0 with up to N error rows."),
     **MODEL_FLAGS,
     "AttackOptions.method": option(
-        "NAME", "geometry (default), steepest, a baseline's, or FILE.py:NAME."
+        "NAME", "geometry (default), steepest, hard-label, a baseline's, or FILE.py:NAME."
     ),
     "recipe": option("NAME", f"A published attack: {', '.join(RECIPES)}."),
     "edits": option(

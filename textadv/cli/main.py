@@ -22,6 +22,7 @@ from textadv.cli import (
 )
 from textadv.cli.flags import NotingRepeats, command
 from textadv.errors import TextadvError
+from textadv.options.model import NOT_FOR_TRAINING
 from textadv.version import VERSION
 
 app = typer.Typer(
@@ -56,7 +57,7 @@ def _add(group: typer.Typer, function: Callable[..., None]) -> None:
     group.command(cls=NotingRepeats)(function)
 
 
-_add(app, command(train.train, without=["model", "evade"]))
+_add(app, command(train.train, without=["model", "evade", "flip", *NOT_FOR_TRAINING]))
 _add(app, command(predict.predict))
 _add(app, command(attack.attack))
 _add(app, command(judge.judge))

@@ -21,7 +21,7 @@ from textadv.language.pool import Indices
 from textadv.notes import note, progress
 from textadv.options import AttackOptions, DetectOptions
 from textadv.streams.records import Row, adversarial_text, describe_error, six_decimals
-from textadv.victims.external.function import FunctionVictim
+from textadv.victims.external.opaque import OpaqueVictim
 from textadv.victims.scores import Floats
 from textadv.victims.victim import Victim
 
@@ -98,12 +98,12 @@ def prepare_calibration(
 
 
 def _scorable(victim: Victim, rows: Sequence[Row]) -> list[Document]:
-    """A function may fail on one text, which must not end the run."""
+    """A function or a service may fail on one text, which must not end the run."""
     documents = []
     for row in rows:
         try:
             document = Document.of_row(row)
-            if isinstance(victim, FunctionVictim):
+            if isinstance(victim, OpaqueVictim):
                 victim.score([document])
             documents.append(document)
         except RowError as error:

@@ -8,7 +8,7 @@ from textadv.errors import RowError
 from textadv.evaluation.facts import validity_of
 from textadv.evaluation.report.glyphs import revealed, revealed_edit
 from textadv.language.document import all_changes
-from textadv.streams.records import Row, describe_error
+from textadv.streams.records import Row, answer_name, describe_error
 
 _MOST_MENDS = 8
 _CONTEXT = 160  # Characters kept on either side of a swap when a text is shortened.
@@ -56,7 +56,7 @@ def _distance(value: float | None) -> str:
 
 def _verdict(verdict: Row) -> str:
     prob = "" if verdict["prob"] is None else f" {percent(verdict['prob'])}"
-    return f"{verdict['label']}{prob}"
+    return f"{answer_name(verdict['label'])}{prob}"
 
 
 def _changed(change: Mapping[str, Any]) -> Piece:
@@ -112,7 +112,7 @@ def example_of(row: Row, longest: int) -> Example:
 
 
 def _add_attack(example: Example, attack: Row) -> None:
-    example.status, example.gold = attack["status"], str(attack["gold"])
+    example.status, example.gold = attack["status"], answer_name(attack["gold"])
     before = attack["before"]
     if attack["status"] != "success":
         example.verdict = f"{_verdict(before)} ({attack['reason']})"

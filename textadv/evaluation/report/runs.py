@@ -12,7 +12,7 @@ from textadv.evaluation.report.glyphs import revealed_edit
 from textadv.evaluation.summary import Summary, warn_if_misleading
 from textadv.options.recipes import RECIPES
 from textadv.signature import settings_of
-from textadv.streams.records import RESULT_KEYS, Row, error_row, to_json
+from textadv.streams.records import RESULT_KEYS, Row, answer_name, error_row, to_json
 from textadv.streams.sampling import Reservoir
 
 MOST_EXAMPLES = 400
@@ -48,7 +48,7 @@ class Run:
             attack = row["attack"]
             self.edit_counts[len(attack["edits"])] += 1
             self.swaps.update(_swap(edit["old"], str(edit["new"])) for edit in attack["edits"])
-            self.flips[str(attack["gold"]), str(attack["after"]["label"])] += 1
+            self.flips[answer_name(attack["gold"]), answer_name(attack["after"]["label"])] += 1
 
 
 class Runs:
