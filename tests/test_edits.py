@@ -125,7 +125,8 @@ def test_the_fast_probes_read_every_kind_as_the_model_does(arch):
 
 
 @pytest.mark.parametrize(
-    "method", ["geometry", "steepest", "pwws", "by-blanking", "by-deleting", "charmer"]
+    "method",
+    ["geometry", "steepest", "pwws", "by-blanking", "by-deleting", "charmer", "hard-label"],
 )
 def test_all_kinds_combine_under_every_method_and_victim(method, cnn, transformer):
     rows = jsonl({"text": row["text"][:60]} for row in rows_of(REVIEWS)[:2])

@@ -166,4 +166,8 @@ def test_judge_measures_similarity_and_perplexity_over_the_whole_text():
     for judged in others:
         assert judged["similarity"] < 1
         assert 0 < abs(math.log(judged["perplexity_ratio"])) < math.inf
+    (figures,) = parse(textadv("stats", "--require", "mean_similarity<1", stdin=done.stdout).stdout)
+    ratios = [judged["perplexity_ratio"] for judged in (same, *others)]
+    assert figures["mean_perplexity_ratio"] == pytest.approx(sum(ratios) / 3)
+    assert next(library.judge(parse(rows), measure=["similarity"]))["judge"]["similarity"] > 0.99
     assert "similarity or perplexity" in textadv("judge", "--measure", "bleu", code=2).stderr

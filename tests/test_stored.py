@@ -25,7 +25,7 @@ def test_a_model_predicts_as_it_did(stored, model):
         assert now["original"]["probs"] == pytest.approx(then["original"]["probs"], abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["v1/combined", "v1/fgws", "v2/combined"])
+@pytest.mark.parametrize("name", ["v1/combined", "v1/fgws", "v2/combined", "v3/combined"])
 def test_a_detector_scores_as_it_did(stored, name):
     rows = rows_of(FIXTURES / f"{name}.rows.jsonl")
     again = textadv.detect(rows, stored / "cnn", detector=FIXTURES / f"{name}.detector")
@@ -35,6 +35,7 @@ def test_a_detector_scores_as_it_did(stored, name):
             then, now = row["detect"][side], new["detect"][side]
             assert now["score"] == pytest.approx(then["score"], abs=1e-2)
             assert (now["flagged"], now["edits"]) == (then["flagged"], then["edits"])
+            assert now.get("mends") == then.get("mends")
 
 
 def test_a_frequency_table_is_read_whole(stored):

@@ -12,6 +12,7 @@ from textadv.options import (
     DetectOptions,
     InputOptions,
     JudgeInputOptions,
+    JudgeOptions,
     ModelOptions,
 )
 from textadv.streams.reader import adopt_rows, read_rows
@@ -124,10 +125,10 @@ def judge(rows: Rows, **options: Any) -> Iterator[Row]:
     """As `textadv judge`."""
     from textadv.execution.judging import RowJudge
 
-    source = _take(JudgeInputOptions, options)
+    source, settings = _take(JudgeInputOptions, options), _take(JudgeOptions, options)
     _no_more(options)
     adopted = _rows(rows, source)
-    return map(dict, RowJudge().filter(adopted))
+    return map(dict, RowJudge(settings).filter(adopted))
 
 
 def stats(rows: Rows) -> Row:

@@ -1,11 +1,13 @@
 """From the options to what a search is made of: a method, sources of edits, checks and a goal."""
 
 import functools
+from collections.abc import Callable
 
 from textadv.attacks.aim import METHODS, Aim, Method, choose_method
 from textadv.attacks.methods.charmer import charmer
 from textadv.attacks.methods.evasion import evade
 from textadv.attacks.methods.ranked import by_blanking, by_deleting
+from textadv.attacks.search import Search
 from textadv.checks.check import Check
 from textadv.checks.own import OwnCheck
 from textadv.checks.protected import Protected
@@ -25,7 +27,7 @@ _ANY_LANGUAGE = "try --edits typos,lookalikes,spacing or masked"
 
 
 def _methods(options: AttackOptions) -> dict[str, Method]:
-    runs = {
+    runs: dict[str, Callable[[Search], None]] = {
         "by-blanking": by_blanking,
         "by-deleting": by_deleting,
         "charmer": functools.partial(charmer, positions=options.max_candidates),

@@ -62,7 +62,8 @@ class Calibration:
         if self.method == "combined":
             score = float(self.combined(signals.features(self.deltas)))
             if self.spelling_weights:
-                score = np.logaddexp(score, self.of_characters(signals.spelling_features()))
+                odds = self.of_characters(signals.spelling_features())
+                score = float(np.logaddexp(score, odds))
         elif self.method == "spelling":
             score = signals.spelling()
         elif self.method == "fgws":
@@ -205,4 +206,4 @@ class Detector:
         ):
             return mended
         # The prediction is distrusted, so the best of the other classes stands.
-        return next(k for k in np.argsort(-substituted).tolist() if k != signals.predicted)
+        return next(int(k) for k in np.argsort(-substituted) if k != signals.predicted)

@@ -28,8 +28,8 @@ class Catalogue:
         self._options, self._victim = options, victim
         self._language = language_of(options.language)
         # What reads the text itself may refuse one unknown word and pass another.
-        is_read = options.evade or options.fluency or options.min_similarity or options.min_validity
-        is_read = is_read or set(options.check) - {"stop-words"}
+        readers = options.evade, options.fluency, options.min_similarity, options.min_validity
+        is_read = any(readers) or any(check != "stop-words" for check in options.check)
         self._once = UnknownOnce(victim.vocabulary) if victim.vocabulary and not is_read else None
         kinds: dict[str, Callable[[], Source]] = {
             "synonyms": self._synonyms,

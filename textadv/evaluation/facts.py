@@ -31,7 +31,8 @@ RATES_OF = {
     "judge": ("valid_rate", "valid_success_rate"),
 }
 ATTACK_MEANS = ("replaced_rate", "mean_edits", "mean_queries")
-MEANS = (*ATTACK_MEANS, "mean_validity")
+MEASURED_MEANS = ("mean_similarity", "mean_perplexity_ratio")
+MEANS = (*ATTACK_MEANS, "mean_validity", *MEASURED_MEANS)
 VALID = 0.5
 _SIDES = {"attack": ("before", "after"), "predict": ("original", "adversarial")}
 
@@ -139,6 +140,9 @@ def _add_validity(facts: Facts, row: Row) -> None:
     """A success that the judge did not rate is in no denominator."""
     if is_ours("judge", row.get("judge")):
         facts.signatures["judge"] = str(row["judge"]["signature"])
+        for name in MEASURED_MEANS:
+            if (value := row["judge"].get(name.removeprefix("mean_"))) is not None:
+                facts.metrics[name] = float(value)
     facts.is_judged = "judge" in facts.signatures or "|judge:" in facts.signatures.get("attack", "")
     if (validity := validity_of(row)) is not None:
         facts.is_judged = True

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from textadv.errors import RowError
 from textadv.evaluation.answers import Answers, stuck_runs
-from textadv.evaluation.facts import ATTACK_MEANS, MEANS, RATES_OF, Facts, facts_of
+from textadv.evaluation.facts import ATTACK_MEANS, MEANS, MEASURED_MEANS, RATES_OF, Facts, facts_of
 from textadv.evaluation.intervals import Mean, Rate, within_unit
 from textadv.evaluation.labels import OF_ATTACKS, LabelTally
 from textadv.evaluation.tally import Doubt, Extreme, Tally
@@ -133,6 +133,8 @@ class Summary:
     def _validity_figures(self) -> Row:
         mean = self.means["mean_validity"]
         result: Row = {"mean_validity": mean.value, "mean_validity_ci": within_unit(mean.interval)}
+        for name in (name for name in MEASURED_MEANS if self.means[name].count):
+            result |= {name: self.means[name].value, f"{name}_ci": self.means[name].interval}
         # Where no success was rated, the failures alone would read as a rate of 0.
         is_known = self.is_judged and (mean.count or not self._all.statuses["success"])
         for name in RATES_OF["judge"]:

@@ -34,7 +34,7 @@ def _own_edits(attack: Row, text: str) -> list[Edit] | None:
 class RowJudge:
     key = "judge"
 
-    def __init__(self, options: JudgeOptions = JudgeOptions()) -> None:  # noqa: B008
+    def __init__(self, options: JudgeOptions) -> None:
         self._language, measures = language_of(options.language), comma_list(options.measure)
         self._judge = Judge(Encoder() if self._language.is_english else None)
         self._measures: dict[str, Callable[[str, str], float | None]] = {}

@@ -53,8 +53,8 @@ def _note_figures(tally: Counter[str], classes: int) -> None:
         )
     if tally["no-candidates"] > attacked / 2:
         note(
-            f"{tally['no-candidates']} of {attacked} attacked rows had no word to swap, "
-            "which says nothing of robustness; check --text-field, --protect and --synonyms"
+            f"{tally['no-candidates']} of {attacked} attacked rows had no word to swap, which says "
+            "nothing of robustness; check --text-field, --protect, --edits and --synonyms"
         )
     if tally["classless"]:
         note(

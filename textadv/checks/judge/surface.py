@@ -1,5 +1,6 @@
 """Edits that bring in no new word, so that neither the lexicon nor the encoder can rate them."""
 
+import itertools
 import unicodedata
 
 from textadv.checks.judge.evidence import Placed
@@ -12,20 +13,14 @@ _CHANCES = {"disguise": 0.99, "slip": 0.96, "slip in a short word": 0.89, "fille
 _SHORT_WORD = 4
 
 
+def _letters(text: str) -> list[str]:
+    return [c for c in unicodedata.normalize("NFC", text) if c != " " and not is_invisible(c)]
+
+
 def _is_disguise(old: str, new: str) -> bool:
     """The same letters to a reader, whatever the case, the spaces and the script."""
-    old, new = (
-        [
-            letter
-            for letter in unicodedata.normalize("NFC", text)
-            if letter != " " and not is_invisible(letter)
-        ]
-        for text in (old, new)
-    )
-    return len(old) == len(new) and all(
-        was.lower() == now.lower() or was.lower() in readings(now)
-        for was, now in zip(old, new, strict=True)
-    )
+    pairs = itertools.zip_longest(_letters(old.lower()), _letters(new), fillvalue=" ")
+    return all(was == now.lower() or was in readings(now) for was, now in pairs)
 
 
 def _is_slip(old: str, new: str) -> bool:

@@ -41,6 +41,11 @@ class Example:
     is_judged: bool = False  # Its run is, even if it is no success itself.
 
     @property
+    def has_figures(self) -> bool:
+        """A victim that gives only labels has none to show for each edit."""
+        return any(step.gold_prob != "–" or step.distance != "–" for step in self.steps)
+
+    @property
     def doubt(self) -> float:
         """Sorts the most valid first, and those with no rating last."""
         return 2 if self.validity is None else 1 - self.validity

@@ -39,7 +39,7 @@ def _example(example: Example) -> Iterator[RenderableType]:
             text += Text.assemble("[", _plain(old, "red"), " → ", _plain(new, "bold green"), "]")
     if text:
         yield Padding(text, (0, 0, 0, 2), expand=False)
-    if example.steps:
+    if example.has_figures:
         steps = Grid(box=None, header_style="dim", padding=(0, 0, 0, 4))
         steps.add_column("swap", overflow="fold")
         steps.add_column("distance", justify="right")
