@@ -6,6 +6,7 @@ from collections.abc import Callable
 from textadv.attacks.aim import METHODS, Aim, Method, choose_method
 from textadv.attacks.methods.charmer import charmer
 from textadv.attacks.methods.evasion import evade
+from textadv.attacks.methods.pwws import pwws_afresh
 from textadv.attacks.methods.ranked import by_blanking, by_deleting
 from textadv.attacks.search import Search
 from textadv.checks.check import Check
@@ -30,6 +31,7 @@ def _methods(options: AttackOptions) -> dict[str, Method]:
     runs: dict[str, Callable[[Search], None]] = {
         "by-blanking": by_blanking,
         "by-deleting": by_deleting,
+        "pwws-afresh": pwws_afresh,
         "charmer": functools.partial(charmer, positions=options.max_candidates),
     }
     return METHODS | {name: Method(name, name, run, only_adds=True) for name, run in runs.items()}

@@ -9,7 +9,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "paper": {"method": "geometry", "synonyms": "wordnet"},
     # Ren et al. 2019.
     "pwws": {
-        "method": "pwws",
+        "method": "pwws-afresh",
         "edits": "synonyms,names",
         "synonyms": "wordnet",
         "check": _STOP_WORDS,

@@ -1,12 +1,31 @@
 """Probability weighted word saliency (Ren et al. 2019). Its recipe adds the swap of names."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from textadv.attacks.methods.ranked import best_edit_of_each
 from textadv.attacks.search import Search
+from textadv.language.pool import Indices
 from textadv.victims.scores import Floats, probabilities
 
 
 def pwws(search: Search) -> None:
+    for _, edits in _weighted_order(search):
+        if search.is_met or not search.may_edit():
+            return
+        for edit in edits:
+            if search.commit(edit):
+                break
+
+
+def pwws_afresh(search: Search) -> None:
+    """As TextAttack runs it: the same order, but each edit is chosen on the text so far."""
+    best_edit_of_each(search, [site for site, _ in _weighted_order(search)])
+
+
+def _weighted_order(search: Search) -> Iterator[tuple[int, Indices]]:
+    """Each site, with its edits from the best to the worst."""
     edits = search.candidates
     if not len(edits) or not search.may_edit():
         return
@@ -17,11 +36,7 @@ def pwws(search: Search) -> None:
     drops = now - _standing(search, search.moves(edits).logits)
     best_first = np.lexsort((-drops, sites))
     for site in np.argsort(-probabilities(saliency) * drops[best_first[starts]], kind="stable"):
-        if search.is_met or not search.may_edit():
-            return
-        for edit in edits[best_first[starts[site] : starts[site] + counts[site]]]:
-            if search.commit(edit):
-                break
+        yield int(filled[site]), edits[best_first[starts[site] : starts[site] + counts[site]]]
 
 
 def _standing(search: Search, logits: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The search of TextFooler and its kin: rank the words once, then give each its best edit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from textadv.attacks.methods.shortlist import LEAST_PROGRESS
@@ -23,7 +25,12 @@ def by_deleting(search: Search) -> None:
 
 
 def _in_order(search: Search, without_each: Floats) -> None:
-    for site in np.argsort(search.goal.nearest_margins(without_each), kind="stable").tolist():
+    margins = search.goal.nearest_margins(without_each)
+    best_edit_of_each(search, np.argsort(margins, kind="stable").tolist())
+
+
+def best_edit_of_each(search: Search, sites: Sequence[int]) -> None:
+    for site in sites:
         if search.is_met or not search.may_edit():
             return
         edits = search.at_site(site)
