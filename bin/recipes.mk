@@ -11,10 +11,11 @@ OPTIONS_charmer := "recipe":"charmer","max_candidates":1
 OPTIONS_natural := "method":"steepest"
 OPTIONS_characters := "method":"steepest","edits":"typos,lookalikes,spacing"
 OUR_RECIPES := $(addprefix $(RECIPES)/,paper $(PEER_RECIPES) charmer natural characters)
+DETECTED := $(RECIPES)/combined.detect.jsonl $(RECIPES)/spelling.detect.jsonl
 
-recipes: $(OUR_RECIPES:=.json) $(PEER_RECIPES:%=$(RECIPES)/%-peer.json) $(RECIPES)/detected.jsonl
+recipes: $(OUR_RECIPES:=.json) $(PEER_RECIPES:%=$(RECIPES)/%-peer.json) $(DETECTED)
 	.venv/bin/python bin/bench/recipes_table.py $(OUR_RECIPES:=.json)
-	$(TEXTADV) report $(RECIPES)/detected.jsonl --format markdown
+	$(TEXTADV) report $(DETECTED) --format markdown
 
 $(RECIPES)/rows.jsonl: | $(INSTALLED)
 	@mkdir -p $(@D)
@@ -23,17 +24,21 @@ $(RECIPES)/rows.jsonl: | $(INSTALLED)
 $(NEIGHBOURS): | $(INSTALLED)
 	$(TEXTADV) fetch counter-fitted -o $(DATA)
 
-$(OUR_RECIPES:=.json): $(RECIPES)/%.json: $(RECIPES)/rows.jsonl | $(NEIGHBOURS)
+$(RECIPES)/few.jsonl: $(RECIPES)/rows.jsonl
+	head -n 30 $< > $@
+
+$(OUR_RECIPES:=.json): $(RECIPES)/%.json: $(RECIPES)/$$(if $$(filter charmer,$$*),few,rows).jsonl \
+    | $(NEIGHBOURS)
 	$(TIMED) .venv/bin/python bin/bench/ours.py $(DISTILBERT) $< $@ '{$(or $(OPTIONS_$*),"recipe":"$*")}'
 
 $(RECIPES)/%-peer.json: $(RECIPES)/rows.jsonl | $(PEER) $(NEIGHBOURS)
 	$(TEXTADV) fetch wordnet
 	$(TIMED) PYTHONPATH=. .venv-peer/bin/python bin/bench/peer.py $(DISTILBERT) $< $@ $* $(NEIGHBOURS)
 
-# It is calibrated on 80 other sentences.
-$(RECIPES)/combined.detector: | $(INSTALLED)
-	$(TEXTADV) predict -m $(DISTILBERT) $(DATA)/sst2/dev.tsv | tail -n 80 > $(@D)/clean.jsonl
-	$(TEXTADV) detect -m $(DISTILBERT) --calibrate $(@D)/clean.jsonl --save $@ < /dev/null
+$(RECIPES)/clean.tsv:
+	@mkdir -p $(@D)
+	(head -n 1 $(DATA)/sst2/dev.tsv; tail -n 80 $(DATA)/sst2/dev.tsv) > $@
 
-$(RECIPES)/detected.jsonl: $(RECIPES)/characters.json $(RECIPES)/combined.detector
-	$(TEXTADV) detect -m $(DISTILBERT) $<.rows --input-format jsonl --detector $(word 2,$^) -o $@
+$(RECIPES)/%.detect.jsonl: $(RECIPES)/characters.json $(RECIPES)/clean.tsv
+	$(TEXTADV) detect -m $(DISTILBERT) $<.rows --input-format jsonl --method $* \
+	  --calibrate $(word 2,$^) -o $@

@@ -84,7 +84,6 @@ def test_inserts_stand_where_a_sentence_has_room():
     assert {
         f"Well, the plot is thin.{rest}",
         f"The plot is actually thin.{rest}",
-        f"The plot is thin, by the way.{rest}",
     } <= texts
     assert all(" Is it worth it? But Anna was not amused" in text for text in texts)
     assert "well , it is a mess ." in offered("it is a mess .", "inserts")
@@ -148,7 +147,7 @@ def test_an_unknown_kind_lists_the_known_ones():
 def test_the_judge_tells_a_misspelling_from_another_word():
     text = "Anna says that the plot is notable and wonderful."
     changes = {
-        "wonderful": ["wondreful", "w\u043enderful", "won\u200bderful", "wonderful, you know"],
+        "wonderful": ["wondreful", "w\u043enderful", "won\u200bderful", "in fact wonderful"],
         "notable": ["not able", "potable"],
     }
     rows = [

@@ -10,9 +10,11 @@ from textadv.language.lexicon.table import look_up
 from textadv.language.pool import Proposals
 from textadv.language.words import Span
 
-# None of them praises, blames, strengthens or hedges.
-_CLOSING = ("you know", "you see", "by the way", "as it happens", "just so you know")
-_OPENING = (*_CLOSING, "actually", "in fact", "for the record", "well", "anyway", "I mean")
+# None of them praises, blames, strengthens or hedges. At a sentence's end, most would jar.
+_OPENING = (
+    *("you know", "you see", "by the way", "as it happens", "just so you know", "actually"),
+    *("in fact", "for the record", "well", "anyway", "I mean"),
+)
 _AFTER_A_VERB = ("actually", "in fact")
 _FINITE = FORMS_OF_BE - {"be", "been", "being", "'s"}
 # A headline, a dateline and a fragment seldom start with one of these.
@@ -80,8 +82,6 @@ class Inserts:
                 end = prose.spans[position][1]
                 if _takes_an_adverb(reading, sentence, position):
                     found[end, end] = [f" {filler}" for filler in _AFTER_A_VERB]
-            if sentence.stop < len(prose.words) and prose.editable[sentence[-1]]:
-                found[end, end] = [f"{comma} {filler}" for filler in _CLOSING]
         yield Proposals(self.name, list(found), list(found.values()))
 
 
