@@ -31,7 +31,7 @@ class MaskedModel:
             )
         self.name = f"{model.config.model_type}@{weights_fingerprint(model)}"
         self._device = choose_device(device_name)
-        self._model = model.to(self._device)
+        self._model, self._head = model.to(self._device), model.get_output_embeddings()
         self.tokeniser, self._decoder = Tokeniser(tokenizer, model), copy.deepcopy(tokenizer)
         self._busy, self._batches = threading.Lock(), Halving(_MOST_PROMPTS)
 
@@ -79,11 +79,10 @@ class MaskedModel:
 
     def _log_probabilities(self, inputs: Any, wanted: Any) -> Any:
         """The layer onto the vocabulary is the dearest, so it sees the wanted pieces alone."""
-        head = self._model.get_output_embeddings()
         with (
             self._busy,
             torch.inference_mode(),
-            head.register_forward_pre_hook(lambda _, given: given[0][wanted]),
+            self._head.register_forward_pre_hook(lambda _, given: given[0][wanted]),
         ):
             logits = self._model(**inputs).logits
         # Some models multiply by that layer's weights, and never call it.
