@@ -27,6 +27,7 @@ setup(
         "lemminflect>=0.2.3",
         "matplotlib>=3.8",
         "nltk>=3.9",
+        "numba>=0.61",
         "numpy>=2.0",
         "orjson>=3.10",
         "platformdirs>=4.2",

@@ -18,7 +18,8 @@ from textadv.resolver import resolve
 from textadv.victims.verdicts import refuse_undetectable
 from textadv.victims.victim import Victim
 
-HARD_LABEL = "hard-label"
+HARD_LABEL, EXACT = "hard-label", "exact"
+_EXACT_TYPES = (None, "float32", "float64")
 
 
 class Method(NamedTuple):
@@ -29,6 +30,7 @@ class Method(NamedTuple):
     takes_all_tiers: bool = False  # It would spend every query on the first.
     queries: int | None = None  # A row's default limit, for one that would not end otherwise.
     guide: str | None = None  # For the signature.
+    proves: bool = False  # The runner follows its search with a proof.
 
 
 METHODS = {
@@ -36,12 +38,17 @@ METHODS = {
     "steepest": Method("steepest", "steepest", steepest),
     "pwws": Method("pwws", "pwws", pwws, only_adds=True),
     HARD_LABEL: Method(HARD_LABEL, HARD_LABEL, hard_label, takes_all_tiers=True, queries=1000),
+    EXACT: Method(EXACT, EXACT, steepest, takes_all_tiers=True, proves=True),
 }
 
 
 def choose_method(victim: Victim, options: AttackOptions, methods: Mapping[str, Method]) -> Method:
     is_hard = victim.is_hard and not options.rank_once
     spec = (HARD_LABEL if is_hard else "geometry") if options.method is None else options.method
+    if spec == EXACT:
+        return _exact(victim, options)
+    if options.max_nodes is not None:
+        raise UsageError(f"--max-nodes belongs to --method {EXACT}; give that, or drop it")
     if options.guide is not None:
         if spec != HARD_LABEL:
             raise UsageError(f"--guide belongs to --method {HARD_LABEL}; give that, or drop it")
@@ -61,6 +68,15 @@ def choose_method(victim: Victim, options: AttackOptions, methods: Mapping[str, 
             plugin.function(search)
 
     return Method(plugin.name, plugin.signed_name, run)
+
+
+def _exact(victim: Victim, options: AttackOptions) -> Method:
+    for flag, given in (("--evade", options.evade), ("--guide", options.guide)):
+        if given is not None:
+            raise UsageError(f"--method {EXACT} takes no {flag}; drop one of them")
+    if victim.settings.get("dtype") not in _EXACT_TYPES:
+        raise UsageError(f"--method {EXACT} proves nothing in half precision; drop --dtype")
+    return METHODS[EXACT]
 
 
 class Aim:

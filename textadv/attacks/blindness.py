@@ -24,16 +24,16 @@ class Blindness:
         if not trail.budget.max_edits:
             return False
         if self._method == HARD_LABEL:  # It ends by itself only once it has tried everything.
-            return self._victim.is_random or self._looks_sorted(trail)
+            return self._victim.is_random or self.looks_sorted(trail)
         return (
             self._victim.is_random
             or self._victim.gives_names
             or trail.probe.was_blind(_was_steered(trail))
-            or self._looks_sorted(trail)
+            or self.looks_sorted(trail)
             or self._is_saturated(trail)
         )
 
-    def _looks_sorted(self, trail: Trail) -> bool:
+    def looks_sorted(self, trail: Trail) -> bool:
         """Sorted scores bounce off the boundary, and miss every row of another class.
 
         That the first class has always won is not enough: so it does for a spam filter on ham.

@@ -87,6 +87,11 @@ class Candidates:
                 return np.maximum(costs, _LEAST_COST) / max(check.allowance, _LEAST_COST)
         return None
 
+    def least_prices(self, ids: Indices) -> Floats:
+        """For a proof: shares that add up to at most 1 in any example that the checks accept."""
+        found = (check.least_prices(self.pool, ids) for check in self._cheap)
+        return next((prices for prices in found if prices is not None), np.zeros(len(ids)))
+
     def likeness(self, states: Sequence[State]) -> Floats:
         found = (check.likeness(self.pool, states) for check in self._cheap)
         return next((values for values in found if values is not None), np.zeros(len(states)))

@@ -1,9 +1,11 @@
 """From the options to what a search is made of: a method, sources of edits, checks and a goal."""
 
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 from textadv.attacks.aim import METHODS, Aim, Method, choose_method
+from textadv.attacks.candidates import Candidates
 from textadv.attacks.methods.charmer import charmer
 from textadv.attacks.methods.evasion import evade
 from textadv.attacks.methods.pwws import pwws_afresh
@@ -17,6 +19,7 @@ from textadv.edits.catalogue import Catalogue
 from textadv.errors import UsageError
 from textadv.language.document import Document
 from textadv.language.languages import language_of, looks_foreign
+from textadv.language.pool import Pool, Proposals
 from textadv.notes import note, note_once
 from textadv.options import MIN_VALIDITY, AttackOptions, PluginSpec, comma_list
 from textadv.resolver import resolve
@@ -95,6 +98,7 @@ class Plan:
             "max_edits": options.max_edits,
             "max_rate": options.max_rate,
             "max_queries": options.max_queries,
+            "max_nodes": options.max_nodes,
             **self.aim.settings,
             "protect": protected and protected.name,
             "evade": undetected and undetected.name,
@@ -109,6 +113,19 @@ class Plan:
             )
         # A word model has learnt its own splitting.
         return document if self._victim.vocabulary else self._language.split(document)
+
+    def tiers(self, document: Document, length: int, at_once: bool) -> Iterator[list[Proposals]]:
+        """The sources' proposals, from the safest to the widest."""
+        tiers = itertools.zip_longest(*(s.tiers(document, length) for s in self.sources))
+        found = (list(filter(None, tier)) for tier in tiers)
+        return filter(None, [list(itertools.chain(*found))]) if at_once else found
+
+    def candidates(self, row: Row) -> Candidates:
+        """All that an attack on this row could choose from."""
+        candidates = Candidates(Pool(document := self.document(row)), self.checks)
+        for tier in self.tiers(document, self._victim.visible_words(document), at_once=True):
+            candidates.widen(tier)
+        return candidates
 
     def _warning(self) -> str:
         return f"only English is known to {' and '.join(self._english_only)}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from textadv.attacks.candidates import Candidates
+from textadv.attacks.proofs.prover import Prover
 from textadv.attacks.trail import Trail
 from textadv.language.document import Document
 from textadv.language.edit import Edit
@@ -37,3 +38,14 @@ def no_success(trail: Trail, candidates: Candidates, is_blind: Callable[[Trail],
         return {"status": "undecided", "reason": "no-signal"}
     reason = budget.edit_limit_name if budget.hit_edit_limit else "exhausted"
     return {"status": "failed", "reason": reason}
+
+
+def certified(outcome: Row, prover: Prover) -> Row:
+    """With `--method exact`, only a proof makes a row `failed`."""
+    if outcome["reason"] not in (None, "no-candidates", "goal-unmet"):
+        if prover.is_proved:
+            outcome = {"status": "failed", "reason": "proved"}
+        elif outcome["reason"] not in ("max-queries", "unconfirmed"):
+            reason = "unconfirmed" if prover.is_too_close else "max-nodes"
+            outcome = {"status": "undecided", "reason": reason}
+    return {**outcome, "certificate": prover.certificate}

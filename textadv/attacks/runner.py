@@ -2,8 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
-from collections.abc import Iterable
 
 from textadv.attacks import results
 from textadv.attacks.aim import HARD_LABEL
@@ -12,10 +10,11 @@ from textadv.attacks.budget import Budget, OutOfQueriesError
 from textadv.attacks.candidates import Candidates
 from textadv.attacks.contests import Contest, contest_for
 from textadv.attacks.plan import Plan
+from textadv.attacks.proofs.prover import Prover
 from textadv.attacks.search import Search
 from textadv.attacks.trail import Trail
 from textadv.language.document import Document
-from textadv.language.pool import Pool, Proposals, State
+from textadv.language.pool import Pool, State
 from textadv.options import AttackOptions
 from textadv.signature import signature
 from textadv.streams.records import Row, is_ours
@@ -54,6 +53,7 @@ class Attacker:
             "before": contest.before,
             "after": None,
             "edits": [],
+            **({"certificate": None} if self._plan.method.proves else {}),
         }
         if contest.skip == "misclassified":
             self._blindness.count_miss()
@@ -79,6 +79,16 @@ class Attacker:
             self._search(search, candidates, trail)
             self._search_narrowly(search, contest, trail)
         trail.goal = contest.goal
+        if not plan.method.proves or self.victim.is_random:
+            return self._outcome(contest, trail, candidates)
+        prover = Prover(search, candidates, trail, self._options.max_nodes)
+        prover.prove()
+        outcome = self._outcome(contest, trail, candidates)
+        if self.victim.is_random or contest.no_class or self._blindness.looks_sorted(trail):
+            return outcome  # Its answers are no ground for a proof.
+        return results.certified(outcome, prover)
+
+    def _outcome(self, contest: Contest, trail: Trail, candidates: Candidates) -> Row:
         with contextlib.suppress(OutOfQueriesError):
             if state := trail.result:
                 return self._confirm(contest, trail, state)
@@ -89,12 +99,8 @@ class Attacker:
     def _search(self, search: Search, candidates: Candidates, trail: Trail) -> None:
         """Tier by tier, leaving out a tier that adds nothing."""
         document, length, method = trail.probe.document, trail.probe.length, self._plan.method
-        tiers: Iterable[Iterable[Proposals | None]]
-        tiers = itertools.zip_longest(*(s.tiers(document, length) for s in self._plan.sources))
-        if method.takes_all_tiers and (every := list(itertools.chain(*tiers))):
-            tiers = [every]
-        for tier in tiers:
-            if candidates.widen(filter(None, tier)):
+        for tier in self._plan.tiers(document, length, method.takes_all_tiers):
+            if candidates.widen(tier):
                 trail.go_on(afresh=False)
                 method.run(search)
                 if trail.result or trail.budget.ran_out:

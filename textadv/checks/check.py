@@ -24,6 +24,10 @@ class Check:
         """Of edits that it has allowed, if it prefers some to others. A search weighs them."""
         return None
 
+    def least_prices(self, pool: Pool, ids: Indices) -> Floats | None:
+        """Shares of the allowance that are never too high, where `costs` may be estimates."""
+        return None
+
     def accepts(self, pool: Pool, state: State) -> bool:
         """A whole example, when the search is about to move there."""
         return True

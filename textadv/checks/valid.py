@@ -1,6 +1,7 @@
 """`--min-validity`: only examples that the judge rates highly enough, and what each edit costs."""
 
 import math
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,6 +12,8 @@ from textadv.language.lexicon.reading import reading_of
 from textadv.language.pool import Indices, Mask, Pool, State
 from textadv.streams.records import six_decimals
 from textadv.victims.scores import Floats
+
+_ROUNDING = 1e-6  # Validity is rounded before it is compared.
 
 
 class Valid(Check):
@@ -33,16 +36,25 @@ class Valid(Check):
     def costs(self, pool: Pool, ids: Indices) -> Floats | None:
         return -np.log(self._chances[pool][ids]) if reading_of(pool.document).is_english else None
 
-    def _validity(self, pool: Pool, state: State) -> float | None:
-        reading, judged = reading_of(pool.document), self._judged.setdefault(pool, set())
-        if not reading.is_english:
-            note_unreadable()
+    def least_prices(self, pool: Pool, ids: Indices) -> Floats | None:
+        if not reading_of(pool.document).is_english or self._least <= _ROUNDING:
             return None
-        chances = self._chances[pool]
-        for id_ in set(state) - judged:
+        return np.log(self._in_full(pool, ids.tolist())[ids]) / math.log(self._least - _ROUNDING)
+
+    def _in_full(self, pool: Pool, ids: Iterable[int]) -> Floats:
+        reading, judged = reading_of(pool.document), self._judged.setdefault(pool, set())
+        chances = self._chances.get(pool, np.zeros(0))
+        for id_ in set(ids) - judged:
             chances[id_] = self._judge.chance(reading, pool.edit(id_))
             judged.add(id_)
-        return six_decimals(validity(pool.edits(state), chances[list(state)].tolist()))
+        return chances
+
+    def _validity(self, pool: Pool, state: State) -> float | None:
+        if not reading_of(pool.document).is_english:
+            note_unreadable()
+            return None
+        chances = self._in_full(pool, state)[list(state)]
+        return six_decimals(validity(pool.edits(state), chances.tolist()))
 
     def accepts(self, pool: Pool, state: State) -> bool:
         found = self._validity(pool, state)

@@ -33,7 +33,7 @@ FLAGS: dict[str, Any] = {
     "max_errors": option("N", "Exit 0 with up to N error rows."),
     **MODEL_FLAGS,
     "AttackOptions.method": option(
-        "NAME", "geometry (default), steepest, hard-label, a baseline's, or FILE.py:NAME."
+        "NAME", "geometry (default), steepest, exact, hard-label, a baseline's, or FILE.py:NAME."
     ),
     "recipe": option("NAME", f"A published attack: {', '.join(RECIPES)}."),
     "edits": option(
@@ -55,6 +55,7 @@ FLAGS: dict[str, Any] = {
     "max_edits": option("N", "Make at most N edits; 50 by default."),
     "max_rate": option("F", "Edit at most this fraction of the words, rounded down."),
     "max_queries": option("N", "Score at most N texts a row."),
+    "max_nodes": option("N", "exact: look at no more than N nodes or states a row."),
     "min_confidence": option("P", "Go on until the wrong class is this probable."),
     "target": option("LABEL", "Count only a flip to this class."),
     "protect": option("WORD,...", "Never edit these words, in any case."),

@@ -30,6 +30,7 @@ class Catalogue:
         # What reads the text itself may refuse one unknown word and pass another.
         readers = options.evade, options.fluency, options.min_similarity, options.min_validity
         is_read = any(readers) or any(check != "stop-words" for check in options.check)
+        is_read |= options.method == "exact"  # A proof must see every edit.
         self._once = UnknownOnce(victim.vocabulary) if victim.vocabulary and not is_read else None
         kinds: dict[str, Callable[[], Source]] = {
             "synonyms": self._synonyms,

@@ -125,6 +125,10 @@ class Pool:
             start, end = min(start, spans[first][0]), max(end, spans[stop - 1][1])
         return (start, end), text[start : edit.start] + edit.new + text[edit.end : end]
 
+    def reaches(self, ids: Indices) -> tuple[list[int], list[int]]:
+        """Each edit's first and last place, in half code points, with its a or an."""
+        return self._lows[ids].tolist(), self._highs[ids].tolist()
+
     def excludes(self, ids: Indices, state: State) -> Mask:
         """By edit of the state and by edit: whether the two overlap, and so exclude each other."""
         made = np.array(state, np.intp)[:, None]

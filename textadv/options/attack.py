@@ -48,12 +48,13 @@ class AttackOptions:
     language: str = "en"
     min_similarity: float | None = None
     max_candidates: int | None = None
+    max_nodes: int | None = None
 
     def __post_init__(self) -> None:
         one_of(self, "recipe", list(RECIPES))
         self._fill_in(RECIPES[self.recipe] if self.recipe else {})
         at_least(self, 0, "max_edits")
-        at_least(self, 1, "max_queries", "max_candidates")
+        at_least(self, 1, "max_queries", "max_candidates", "max_nodes")
         fraction(self, "max_rate", up_to_one=True)
         fraction(self, "min_confidence")
         for name in ("min_validity", "min_similarity"):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from textadv.errors import TextadvError
+from textadv.language.pool import Indices, Pool
 from textadv.notes import progress
 from textadv.victims.batching import Halving, is_out_of_memory
 from textadv.victims.neural import NeuralVictim
@@ -18,6 +19,25 @@ _BATCHES_A_BUCKET = 50
 class Example(NamedTuple):
     encoded: Any
     gold: int
+    variants: Any = None  # Its edits, in the form that the objective wants.
+
+
+class Objective:
+    """What a step descends: here the cross-entropy of the texts as they are."""
+
+    def __init__(self, victim: NeuralVictim) -> None:
+        self.victim = victim
+
+    def variants(self, pool: Pool, ids: Indices) -> Any:
+        """What it keeps of these edits of one text."""
+
+    def golds(self, part: Sequence[Example]) -> torch.Tensor:
+        return torch.tensor([example.gold for example in part], device=self.victim.device)
+
+    def loss(self, part: Sequence[Example], done: float) -> torch.Tensor:
+        """The mean over these examples, when this share of the run is done."""
+        _, logits = self.victim.forward([example.encoded for example in part])
+        return torch.nn.functional.cross_entropy(logits, self.golds(part))
 
 
 def batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Example]]:
@@ -33,18 +53,19 @@ def batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Exam
     return result
 
 
-def _gradient(victim: NeuralVictim, batch: Sequence[Example], parts: Halving) -> torch.Tensor:
+def _gradient(
+    objective: Objective, batch: Sequence[Example], parts: Halving, done: float
+) -> torch.Tensor:
     """That of the whole batch, added up over parts that fit in memory. Returns the summed loss."""
 
     def add(part: Sequence[Example]) -> torch.Tensor:
-        _, logits = victim.forward([example.encoded for example in part])
-        golds = torch.tensor([example.gold for example in part], device=victim.device)
-        loss = torch.nn.functional.cross_entropy(logits, golds)
+        loss = objective.loss(part, done)
         torch.autograd.backward(loss * (len(part) / len(batch)))
         return loss.detach() * len(part)
 
     while True:
-        victim.network.zero_grad()  # Also of what a part that ran out of memory left half done.
+        # Also of what a part that ran out of memory left half done.
+        objective.victim.network.zero_grad()
         size = min(parts.size, len(batch))
         try:
             return torch.stack([add(batch[i : i + size]) for i in range(0, len(batch), size)]).sum()
@@ -61,6 +82,7 @@ def fit_epoch(
     epoch: int,
     epochs: int,
     parts: Halving | None = None,
+    objective: Objective | None = None,
 ) -> float:
     """Returns the mean loss. The learning rate falls to zero, in a line, over all the epochs."""
     total = torch.zeros((), device=victim.device)
@@ -70,7 +92,9 @@ def fit_epoch(
         done = (epoch - 1 + step / steps) / epochs
         for group in optimiser.param_groups:
             group["lr"] = optimiser.defaults["lr"] * (1 - done)
-        total += _gradient(victim, batch, parts or Halving(len(batch)))
+        total += _gradient(
+            objective or Objective(victim), batch, parts or Halving(len(batch)), done
+        )
         optimiser.step()
     optimiser.zero_grad()
     victim.network.eval()

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from textadv.language.pool import Indices, Pool, State, without
 from textadv.victims.scores import Floats, Scores
+
+if TYPE_CHECKING:
+    from textadv.victims.words.cnn_bounds import Bounded
 
 # How a guide guesses: by the embeddings' gradient, by one exact step, or by patching.
 GuideKind = Literal["gradient", "step", "patching"]
@@ -64,6 +67,10 @@ class Probe(ABC):
         """The logits without each edit of the state in turn."""
         states = [without(self.state, id_) for id_ in self.state]
         return self.rough_states(states) if rough else self.states(states).logits
+
+    def bounded(self, ids: Indices, most_edits: int, prices: Floats) -> "Bounded | None":
+        """Bounds on the text vector under any of these edits, if the victim has such."""
+        return None
 
     def was_blind(self, was_steered: bool) -> bool:
         """Whether the scores so far were too flat to tell a useful edit from a useless one."""

@@ -16,6 +16,7 @@ from textadv.victims.words.splices import Ids
 
 if TYPE_CHECKING:
     from textadv.victims.words.cnn import CnnVictim
+    from textadv.victims.words.cnn_bounds import Bounded
 
 WIDTH = 3
 _CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
@@ -54,6 +55,14 @@ class CnnProbe(WordProbe):
     moves_are_cheap = True
     _victim: "CnnVictim"
     _last_peaks: _Peaks | None = None
+
+    def bounded(self, ids: Indices, most_edits: int, prices: Floats) -> "Bounded | None":
+        from textadv.victims.words.cnn_bounds import Bounded, bounds_of
+        from textadv.victims.words.lattice import lattice_of
+
+        taps, bias = self._victim.taps, self._victim.bias
+        lattice = lattice_of(self._victim, self.pool, ids, most_edits, prices)
+        return lattice and Bounded(lattice, bounds_of(lattice.edges, taps, bias), taps, bias)
 
     def _convolved(self, ids: Ids, first: int, end: int) -> Floats:
         padded = np.concatenate([[UNKNOWN], ids, [UNKNOWN]])

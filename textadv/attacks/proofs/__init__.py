@@ -1,0 +1,1 @@
+"""`--method exact`: proofs that no allowed edits flip a row."""
