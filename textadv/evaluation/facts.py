@@ -6,6 +6,7 @@ from typing import Any
 
 from textadv.errors import RowError
 from textadv.evaluation.labels import label_facts
+from textadv.evaluation.radii import Radii, radii_of
 from textadv.language.words import count_words
 from textadv.streams.records import (
     RESULT_KEYS,
@@ -22,13 +23,14 @@ STATUSES = ("success", "failed", "undecided", "skipped")
 REASONS = (
     *("exhausted", "max-edits", "max-rate", "no-candidates"),
     *("max-queries", "goal-unmet", "unconfirmed", "no-signal", "misclassified", "already-target"),
-    "no-class",
+    *("no-class", "proved", "max-nodes"),
 )
 RATES_OF = {
     "attack": ("accuracy", "success_rate", "robust_accuracy"),
     "detect": ("flagged_rate", "tpr", "fpr", "restored_accuracy"),
     "predict": ("accuracy", "transfer_rate"),
     "judge": ("valid_rate", "valid_success_rate"),
+    "proof": ("certified_accuracy", "minimal_rate"),
 }
 ATTACK_MEANS = ("replaced_rate", "mean_edits", "mean_queries")
 MEASURED_MEANS = ("mean_similarity", "mean_perplexity_ratio")
@@ -51,6 +53,7 @@ class Facts:
     words: int | None = None
     status: str | None = None
     reason: str | None = None
+    radii: Radii | None = None  # If the method proves.
     metrics: dict[str, Any] = field(default_factory=dict)
     scores: tuple[float, float] | None = None  # The detector's, for original and adversarial.
     signatures: dict[str, str] = field(default_factory=dict)
@@ -108,6 +111,8 @@ def _read(row: Row) -> Facts:
         if status == "success":
             metrics["mean_edits"] = len(attack["edits"])
             metrics["replaced_rate"] = len(attack["edits"]) / max(1, facts.words)
+        if "certificate" in attack:
+            _add_proof(facts, attack)
     _add_validity(facts, row)
     if detect:
         original = detect["original"]
@@ -119,6 +124,15 @@ def _read(row: Row) -> Facts:
     if predict and "adversarial" in predict:
         _add_transfer(facts, predict, row["attack"])
     return facts
+
+
+def _add_proof(facts: Facts, attack: Row) -> None:
+    facts.radii = radii = radii_of(attack)
+    if facts.label is not None:
+        is_proved = facts.status == "failed" and attack["certificate"] is not None
+        facts.metrics["certified_accuracy"] = is_proved
+    if facts.status == "success":
+        facts.metrics["minimal_rate"] = radii.certified == radii.robust
 
 
 def _add_transfer(facts: Facts, predict: Row, attack: Row) -> None:

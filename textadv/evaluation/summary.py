@@ -9,7 +9,8 @@ from textadv.evaluation.answers import Answers, stuck_runs
 from textadv.evaluation.facts import ATTACK_MEANS, MEANS, MEASURED_MEANS, RATES_OF, Facts, facts_of
 from textadv.evaluation.intervals import Mean, Rate, within_unit
 from textadv.evaluation.labels import OF_ATTACKS, LabelTally
-from textadv.evaluation.tally import Doubt, Extreme, Tally
+from textadv.evaluation.radii import RadiusTally
+from textadv.evaluation.tally import OF_ROBUSTNESS, Doubt, Extreme, Tally
 from textadv.notes import note
 from textadv.streams.records import RESULT_KEYS, Row, error_row
 from textadv.streams.writer import ErrorTally
@@ -28,7 +29,7 @@ class Summary:
         self._errors = Doubt("error")
         self._all, self._labelled = Tally(), Tally()
         self._by_class: dict[str, Tally] = defaultdict(Tally)
-        self.labels = LabelTally()
+        self.labels, self._radii = LabelTally(), RadiusTally()
         self._no_class: int | None = None
         self.words = Mean()
         self.means: dict[str, Mean] = {name: Mean() for name in MEANS}
@@ -51,6 +52,8 @@ class Summary:
             self.classes.update(facts.classes)
             if facts.status is not None:
                 self._labelled.add(facts)
+                if facts.radii:
+                    self._radii.add(facts.radii, facts.status == "failed")
                 for label in facts.classes:
                     self._by_class[label].add(facts)
         self.labels.add(facts.by_label)
@@ -74,14 +77,14 @@ class Summary:
     def rate(self, name: str) -> Rate:
         rate = self._all.rates[name]
         # An error row is not robust. But where no row has a label, there is no such figure.
-        is_with_errors = name == "robust_accuracy" and rate.count
+        is_with_errors = name in OF_ROBUSTNESS and rate.count
         return Rate(rate.hits, rate.count + self.errors) if is_with_errors else rate
 
     def extremes(self, metric: str, label: str | None = None) -> Iterator[Extreme]:
         """How far the doubtful rows could move a figure of the group, or of one class."""
         if label is not None:
             return self._by_class.get(label, Tally()).extremes(metric, self._errors)
-        tally = self._labelled if metric == "robust_accuracy" else self._all
+        tally = self._labelled if metric in OF_ROBUSTNESS else self._all
         return tally.extremes(metric, self._errors)
 
     def label_extremes(self, metric: str, label: str) -> Iterator[Extreme]:
@@ -121,6 +124,7 @@ class Summary:
                     mean = self.means[name]
                     result |= {name: mean.value, f"{name}_ci": mean.interval}
                 result["replaced_rate_ci"] = within_unit(result["replaced_rate_ci"])
+                result |= self._proof_figures()
             elif key == "detect":
                 result |= self._ranking_figures()
         if "attack" in keys or "judge" in keys:
@@ -128,6 +132,14 @@ class Summary:
         signers = [key for key in (*RESULT_KEYS, "judge") if key in self.signatures]
         if signed := [" / ".join(self.signatures[key]) for key in signers]:
             result["signature"] = " + ".join(signed)
+        return result
+
+    def _proof_figures(self) -> Row:
+        result: Row = {}
+        for name in RATES_OF["proof"]:
+            result |= {name: self.rate(name).value, f"{name}_ci": self.rate(name).interval}
+        if self._radii:
+            result["by_edits"] = self._radii.figures(self.rate("certified_accuracy").count)
         return result
 
     def _validity_figures(self) -> Row:

@@ -8,6 +8,7 @@ from textadv.evaluation.facts import MEANS, RATES_OF, STATUSES, Facts
 from textadv.evaluation.intervals import Rate
 from textadv.streams.records import Row
 
+OF_ROBUSTNESS = ("robust_accuracy", "certified_accuracy")
 _MOST_NAMED = 5
 
 
@@ -90,7 +91,7 @@ class Tally:
             yield Extreme(Rate(rate.hits + total(doubts), count), doubts)
         elif metric in self.rates:
             hits, count = self.rates[metric].hits, self.rates[metric].count + errors.count
-            if metric == "robust_accuracy":
+            if metric in OF_ROBUSTNESS:
                 yield Extreme(Rate(hits - untried.count, count), (errors, untried))
                 yield Extreme(Rate(hits + total(may_be_robust), count), may_be_robust)
             else:

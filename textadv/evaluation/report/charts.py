@@ -76,6 +76,16 @@ def _budget(axes: Any, run: Run, runs: int, **style: str) -> None:
     axes.set_ylim(0, 1.02)
 
 
+def _both_bounds(axes: Any, run: Run, runs: int, **style: str) -> None:
+    robust, certified = (
+        [point[key] for point in run.figures["by_edits"]]
+        for key in ("robust_accuracy", "certified_accuracy")
+    )
+    axes.step(range(len(robust)), robust, where="post", **style)
+    axes.fill_between(range(len(robust)), certified, step="post", alpha=0.2, color=style["color"])
+    axes.set_ylim(0, 1.02)
+
+
 def _trajectories(axes: Any, run: Run, runs: int, **style: str) -> None:
     paths = [example.distances for example in run.examples.items() if example.distances]
     for path in paths[:: max(1, len(paths) * runs // _TRAJECTORIES)]:
@@ -98,6 +108,13 @@ def charts_of(runs: Sequence[Run]) -> Iterator[Chart]:
         ("edits", "success"),
         broken,
         _budget,
+    )
+    yield from _chart(
+        "Accuracy against edit budget",
+        "The line is what the attack leaves, and the shade what is proved. The truth lies between.",
+        ("edits", "accuracy"),
+        [run for run in runs if "by_edits" in run.figures],
+        _both_bounds,
     )
     yield from _chart(
         "Distance trajectories",

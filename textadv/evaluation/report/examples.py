@@ -119,6 +119,8 @@ def example_of(row: Row, longest: int) -> Example:
 def _add_attack(example: Example, attack: Row) -> None:
     example.status, example.gold = attack["status"], answer_name(attack["gold"])
     before = attack["before"]
+    if (proof := attack.get("certificate")) and proof["safe_edits"]:
+        example.remarks.append(_proved(proof, len(attack["edits"])))
     if attack["status"] != "success":
         example.verdict = f"{_verdict(before)} ({attack['reason']})"
         return
@@ -130,6 +132,17 @@ def _add_attack(example: Example, attack: Row) -> None:
     ]
     distances = [before["distance"], *(edit["distance"] for edit in attack["edits"])]
     example.distances = [] if None in distances else list(map(float, distances))
+
+
+def _proved(certificate: Row, edits: int) -> str:
+    safe, start = certificate["safe_edits"], f"proved by {certificate['by']}: no"
+    if safe == "all":
+        return f"{start} combination of these edits flips it"
+    return (
+        f"{start} fewer edits suffice"
+        if safe == edits - 1
+        else f"{start} flip within {safe} edit{'s' * (safe > 1)}"
+    )
 
 
 def _add_prediction(example: Example, predict: Row) -> None:

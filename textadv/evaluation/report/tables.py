@@ -65,6 +65,8 @@ _COLUMNS: dict[str, list[Column]] = {
         _figure("Mean validity %", "mean_validity"),
         *_MEASURES,
         _figure("Robust accuracy %", "robust_accuracy"),
+        _figure("Certified accuracy %", "certified_accuracy"),
+        _figure("Proved minimal %", "minimal_rate"),
         _figure("Edits", "mean_edits", scale=1, digits=2),
         _count("Queries", "mean_queries"),
     ],
@@ -84,6 +86,7 @@ _COLUMNS: dict[str, list[Column]] = {
         *(_ACCURACY, _SUCCESS, _REPLACED),
     ],
 }
+_BUDGETS = (1, 2, 3, 5, 10, 20)
 _KEYS = {"Prediction": "predict", "Attack": "attack", "Detection": "detect", "Training": "train"}
 
 
@@ -117,4 +120,22 @@ def summary_tables(runs: Sequence[Run]) -> list[Table]:
         ]
         header = [trait.capitalize() for trait in traits] + [name for name, _ in columns]
         tables.append(Table(title, header, rows, len(traits)))
+        if title == "Attack":
+            tables += _budget_table([run for run in shown if "by_edits" in run.figures], traits)
     return tables
+
+
+def _budget_table(runs: Sequence[Run], traits: list[str]) -> list[Table]:
+    """Both accuracies, at a few budgets."""
+    longest = max((len(run.figures["by_edits"]) for run in runs), default=0)
+    budgets = [n for n in _BUDGETS if n < longest] or [1]
+    rows = [
+        [Cell(run.traits.get(trait, "–")) for trait in traits]
+        + [Cell(name)]
+        + [_figure("", key)[1](curve[min(n, len(curve) - 1)]) for n in budgets]
+        for run in runs
+        for curve in [run.figures["by_edits"]]
+        for name, key in (("robust", "robust_accuracy"), ("certified", "certified_accuracy"))
+    ]
+    header = [*map(str.capitalize, traits), "Accuracy %", *(f"{n} at most" for n in budgets)]
+    return [Table("By edits allowed", header, rows, len(traits) + 1)] if longest > 1 else []
