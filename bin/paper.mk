@@ -60,7 +60,7 @@ $(ATTACKS): $(PAPER)/attack/%.jsonl: $(RUNS)/$$(call victim_of,$$*)/textadv.json
 # train goes on from its last epoch by itself, and prints the finished epochs again.
 $(CURVES): $(PAPER)/curves/%.jsonl: $(RUNS)/%/textadv.json
 	@mkdir -p $(@D)
-	$(TEXTADV) train $(DATA)/$(call data_of,$*)/train.jsonl.gz --from $(<D) --adversarial \
+	$(TEXTADV) train $(DATA)/$(call data_of,$*)/train.jsonl.gz --from $(<D) --adversarial --scheme attack \
 	  --epochs $(EPOCHS) $(SAMPLE_$*:%=--attack-sample %) $(call setting,$*) \
 	  -o $(RUNS)/$*-hardened > $@.part
 	mv $@.part $@

@@ -3,7 +3,25 @@
 The functions here, and the types in `textadv.plugin`, are the whole library; the rest is private.
 """
 
-from textadv.library import attack, detect, judge, load_model, stats
+from textadv.library.figures import freq_table, report, stats, survey_score
+from textadv.library.filters import attack, augment, detect, judge, load_model, predict
+from textadv.library.folders import audit, fetch, survey_export, train
 from textadv.version import VERSION as __version__
 
-__all__ = ["__version__", "attack", "detect", "judge", "load_model", "stats"]
+__all__ = [
+    "__version__",
+    "attack",
+    "audit",
+    "augment",
+    "detect",
+    "fetch",
+    "freq_table",
+    "judge",
+    "load_model",
+    "predict",
+    "report",
+    "stats",
+    "survey_export",
+    "survey_score",
+    "train",
+]

@@ -2,12 +2,14 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_A_LINE = 30
 _quiet = False
 _said: set[str] = set()
 
@@ -47,7 +49,20 @@ def shows_progress() -> bool:
     return not _quiet and sys.stderr.isatty()
 
 
-def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
+def countdown(items: Iterable[Item], title: str, done: int, total: int) -> Iterator[Item]:
+    """Progress with the time left. A log gets a line now and then, in place of the bar."""
+    started = said = time.monotonic()
+    for count, item in enumerate(progress(items, title, total, done), 1):
+        yield item
+        if not shows_progress() and (now := time.monotonic()) - said > _SECONDS_A_LINE:
+            said, left = now, round((now - started) / count * (total - done - count))
+            share = (done + count) / total
+            note(f"{title}: {share:.0%} done, about {left // 60}:{left % 60:02} left")
+
+
+def progress(
+    items: Iterable[Item], title: str, total: int | None = None, done: int = 0
+) -> Iterator[Item]:
     """Yield the items, under a progress bar if standard error is a terminal."""
     if not shows_progress():
         yield from items
@@ -60,8 +75,10 @@ def progress(items: Iterable[Item], title: str, total: int | None = None) -> Ite
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
+        *([bars.TimeRemainingColumn(), bars.TextColumn("left")] if total else []),
+        speed_estimate_period=600,
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
     ) as display:
-        yield from display.track(items, total=total, description=printable(title))
+        yield from display.track(items, total, done, description=printable(title))

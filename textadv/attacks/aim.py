@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from textadv.attacks.goals import ClassGoal, Goal
+from textadv.attacks.methods.at_random import at_random
 from textadv.attacks.methods.geometry import geometry
 from textadv.attacks.methods.hard_label import hard_label
 from textadv.attacks.methods.hints import GuideHints
@@ -18,7 +19,8 @@ from textadv.resolver import resolve
 from textadv.victims.verdicts import refuse_undetectable
 from textadv.victims.victim import Victim
 
-HARD_LABEL, EXACT = "hard-label", "exact"
+HARD_LABEL, EXACT, RANDOM = "hard-label", "exact", "random"
+_NEED_NO_SCORES = {HARD_LABEL, RANDOM}
 _EXACT_TYPES = (None, "float32", "float64")
 
 
@@ -39,6 +41,7 @@ METHODS = {
     "pwws": Method("pwws", "pwws", pwws, only_adds=True),
     HARD_LABEL: Method(HARD_LABEL, HARD_LABEL, hard_label, takes_all_tiers=True, queries=1000),
     EXACT: Method(EXACT, EXACT, steepest, takes_all_tiers=True, proves=True),
+    RANDOM: Method(RANDOM, RANDOM, at_random, takes_all_tiers=True),
 }
 
 
@@ -55,7 +58,7 @@ def choose_method(victim: Victim, options: AttackOptions, methods: Mapping[str, 
         hints = GuideHints(options.guide, victim, options.target)
         run_guided = functools.partial(hard_label, hints=hints)
         return methods[HARD_LABEL]._replace(run=run_guided, guide=hints.name)
-    if victim.gives_names and spec != HARD_LABEL and isinstance(spec, str) and spec in methods:
+    if victim.gives_names and isinstance(spec, str) and spec in methods.keys() - _NEED_NO_SCORES:
         note(f"the model gives only labels, and {spec} steers by scores; {HARD_LABEL} needs none")
     if options.rank_once:
         return methods["geometry"]._replace(run=functools.partial(geometry, rank_once=True))

@@ -2,7 +2,7 @@
 
 import itertools
 
-from textadv.attacks.aim import HARD_LABEL
+from textadv.attacks.aim import HARD_LABEL, RANDOM
 from textadv.attacks.trail import Trail
 from textadv.victims.scores import probabilities
 from textadv.victims.victim import Victim
@@ -21,7 +21,7 @@ class Blindness:
         self._misses += 1
 
     def __call__(self, trail: Trail) -> bool:
-        if not trail.budget.max_edits:
+        if not trail.budget.max_edits or (self._method == RANDOM and not self._victim.is_random):
             return False
         if self._method == HARD_LABEL:  # It ends by itself only once it has tried everything.
             return self._victim.is_random or self.looks_sorted(trail)

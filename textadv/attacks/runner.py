@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 
 from textadv.attacks import results
-from textadv.attacks.aim import HARD_LABEL
+from textadv.attacks.aim import HARD_LABEL, RANDOM
 from textadv.attacks.blindness import Blindness
 from textadv.attacks.budget import Budget, OutOfQueriesError
 from textadv.attacks.candidates import Candidates
@@ -48,6 +48,7 @@ class Attacker:
             "reason": contest.skip,
             "method": self._plan.method.name,
             "model": victim.name,
+            "model_name": victim.title,
             "gold": contest.gold,
             "text": None,
             "before": contest.before,
@@ -66,7 +67,7 @@ class Attacker:
             "truncated": probe.length < len(probe.document.spans),
             "signature": self.signature,
         }
-        stale = (*_STALE_KEYS, "judge") if is_ours("judge", row.get("judge")) else _STALE_KEYS
+        stale = [*_STALE_KEYS, *(key for key in ("judge", "audit") if is_ours(key, row.get(key)))]
         return {**{k: v for k, v in row.items() if k not in stale}, self.key: result}
 
     def _attack(self, contest: Contest, budget: Budget) -> Row:
@@ -107,7 +108,9 @@ class Attacker:
                     return
 
     def _search_narrowly(self, search: Search, contest: Contest, trail: Trail) -> None:
-        for goal in () if self._plan.method.name == HARD_LABEL else contest.narrower_goals():
+        for goal in (
+            () if self._plan.method.name in (HARD_LABEL, RANDOM) else contest.narrower_goals()
+        ):
             if trail.result or trail.budget.ran_out or not len(search.site_positions):
                 return
             search.start_over()

@@ -5,11 +5,10 @@ import itertools
 import numpy as np
 
 from textadv.checks.check import Check
+from textadv.language.edit import MISSPELLINGS
 from textadv.language.languages import Language
 from textadv.language.pool import Indices, Mask, Pool
 from textadv.language.words import fold
-
-_MISSPELT = ("typos", "lookalikes", "spacing", "case", "deepwordbug", "textbugger", "charmer")
 
 
 class StopWords(Check):
@@ -43,7 +42,7 @@ class SamePartOfSpeech(Check):
 
         allowed = np.ones(len(ids), bool)
         rows = np.flatnonzero(pool.is_swap[ids] & self._is_english).tolist()
-        rows = [row for row in rows if pool.edit(ids[row]).kind not in _MISSPELT]
+        rows = [row for row in rows if pool.edit(ids[row]).kind not in MISSPELLINGS]
         for position, group in itertools.groupby(rows, lambda row: pool.firsts.item(ids[row])):
             here = list(group)
             new = [fold(pool.new[id_]) for id_ in ids[here]]

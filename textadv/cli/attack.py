@@ -1,4 +1,8 @@
+import sys
+from collections.abc import Callable
+
 from textadv.options import AttackOptions, InputOptions, ModelOptions, OutputOptions, WorkerOptions
+from textadv.streams.records import Row
 
 
 def attack(
@@ -17,4 +21,14 @@ def attack(
     filtering.protect_inputs(source, output, model, options.files)
     filtering.note_idle_flags(model, options.runs_other_models)
     task = attack_task(model, options.anchored() if workers.cluster else options, source.seed)
-    filtering.run_filter(task, filtering.announce_default(rows, model), output, workers)
+    is_one_off = source.text and not source.files and not output.output and sys.stdout.isatty()
+    rows = filtering.announce_default(rows, model)
+    filtering.run_filter(task, rows, output, workers, show=_readable() if is_one_off else None)
+
+
+def _readable() -> Callable[[Row], str]:
+    from textadv.evaluation.report.examples import example_of
+    from textadv.evaluation.report.terminal import Terminal
+
+    terminal = Terminal(sys.stdout)
+    return lambda row: terminal.example(example_of(row, longest=sys.maxsize))

@@ -6,7 +6,7 @@ import itertools
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,7 +28,13 @@ from textadv.streams.outputs import refuse_other_format
 from textadv.streams.reader import input_paths
 from textadv.streams.records import Row
 from textadv.streams.resume import skip_finished
-from textadv.streams.writer import ErrorTally, is_regular, refuse_overwriting, write_rows
+from textadv.streams.writer import (
+    ErrorTally,
+    is_regular,
+    refuse_overwriting,
+    write_chunks,
+    write_rows,
+)
 from textadv.victims.loader import is_estimator_file, is_function, is_word_model
 from textadv.victims.victim import Victim
 
@@ -91,24 +97,37 @@ def announce_default(rows: Iterator[Row], model: ModelOptions) -> Iterator[Row]:
     return itertools.chain(first, rows)
 
 
+def model_name(model: ModelOptions) -> str | None:
+    """As the user named it. A service's address may hold a secret."""
+    if model.is_service:
+        return None
+    is_path = Path(model.spec).expanduser().exists() or ".py:" in model.spec
+    return Path(model.spec).absolute().name if is_path else model.spec
+
+
+def for_workers(model: ModelOptions, workers: WorkerOptions) -> ModelOptions:
+    is_elsewhere = workers.cluster and not model.is_service
+    return dataclasses.replace(model, model=anchored(model.spec)) if is_elsewhere else model
+
+
 def run_filter(
     task: Task,
     rows: Iterator[Row],
     output: OutputOptions,
     workers: WorkerOptions,
     victim: Victim | None = None,
+    show: Callable[[Row], str] | None = None,
 ) -> None:
+    """`show` makes a row readable, in place of its JSON."""
     is_default = task.model.is_default
-    if workers.cluster and not task.model.is_service:
-        model = dataclasses.replace(task.model, model=anchored(task.model.spec))
-        task = dataclasses.replace(task, model=model)
+    task = dataclasses.replace(task, model=for_workers(task.model, workers))
     shows_rows = _shows_rows(output)
     with rows_alone(), pools.start(task, workers, victim) as running:
         if is_default:
             default = settings_of(running.signature)["model"]
             rows = (_refuse_other_model(row, default) for row in rows)
         try:
-            _write(task.key, running, rows, output, shows_rows)
+            _write(task.key, running, rows, output, shows_rows, show)
         except KeyboardInterrupt:
             if task.model.is_service:
                 _exit_soon()
@@ -133,7 +152,12 @@ def _shows_rows(output: OutputOptions) -> bool:
 
 
 def _write(
-    key: str, running: pools.Running, rows: Iterator[Row], output: OutputOptions, shows_rows: bool
+    key: str,
+    running: pools.Running,
+    rows: Iterator[Row],
+    output: OutputOptions,
+    shows_rows: bool,
+    show: Callable[[Row], str] | None = None,
 ) -> None:
     tally = ErrorTally(output.max_errors)
     if output.resume:
@@ -142,5 +166,8 @@ def _write(
     done: Iterable[Row] = tally.watch(running.filter(rows))
     if not shows_rows:  # Rows on a terminal show the progress.
         done = notes.progress(done, key)
-    write_rows(done, output.output, append=output.resume)
+    if show:
+        write_chunks((show(row).encode() for row in done), None)
+    else:
+        write_rows(done, output.output, append=output.resume)
     tally.check()

@@ -13,11 +13,15 @@ from typer.core import TyperCommand
 from textadv import notes
 from textadv.cli.help import FLAGS
 from textadv.cli.model_help import option
+from textadv.cli.sections import EXAMPLES, ORDER, section_of
 from textadv.errors import NoInputError
 from textadv.options import PluginSpec
 
 By = Annotated[
     list[str] | None, option("DOTTED.PATH", "Group the rows by this field; may be repeated.")
+]
+BaselineFile = Annotated[
+    str | None, option("FILE", "Compare with this run, or this audit's folder, row by row.")
 ]
 _QUIET = option(None, "No progress or notes; errors still show.", "-q", "--quiet")
 _FLAG_TYPES: dict[Any, Any] = {
@@ -25,6 +29,7 @@ _FLAG_TYPES: dict[Any, Any] = {
     str | Sequence[str] | None: str | None,
     PluginSpec | None: str | None,
     PluginSpec | Sequence[PluginSpec]: str,
+    PluginSpec | Sequence[PluginSpec] | None: str | None,
     Sequence[PluginSpec]: list[str] | None,
 }
 
@@ -37,10 +42,26 @@ def _parameter(name: str, kind: Any, flag: Any, default: Any) -> inspect.Paramet
     )
 
 
-class NotingRepeats(TyperCommand):
-    """A flag that takes one value keeps its last, as a Makefile may intend; the user is told."""
+class Subcommand(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups = getattr(self.callback, "groups_by_flag", {})
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Arguments", *ORDER)}
+        for flag in self.get_params(ctx):
+            if record := flag.get_help_record(ctx):
+                title = section_of(str(flag.name), groups.get(flag.name))
+                is_argument = flag.param_type_name == "argument"
+                sections["Arguments" if is_argument else title].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Example"):
+            formatter.write(f"  {EXAMPLES[str(self.name)]}\n")
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A repeated flag keeps its last value, as a Makefile may intend; the user is told."""
         given = self.make_parser(ctx).parse_args(list(args))[2]
         ctx.meta["repeated"] = [
             max(flag.opts, key=len)
@@ -87,5 +108,10 @@ def command(function: Callable[..., None], without: Sequence[str] = ()) -> Calla
             raise typer.Exit(141) from None
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.groups_by_flag = {  # type: ignore[attr-defined]
+        field.name: group.__name__
+        for group in groups.values()
+        for field in dataclasses.fields(group)
+    }
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -10,6 +10,7 @@ from textadv.options.recipes import RECIPES
 FLAGS: dict[str, Any] = {
     "files": typer.Argument(metavar="[FILE]...", help="Inputs in order; none or - reads stdin."),
     "text": option("SENTENCE", "An input row; may be repeated."),
+    "label": option("LABEL", "The true class of --text; once for all, or once for each."),
     "input_format": option(
         "FORMAT", "jsonl, json, csv, tsv, xlsx, parquet, lines, fasttext or label-first."
     ),
@@ -33,13 +34,14 @@ FLAGS: dict[str, Any] = {
     "max_errors": option("N", "Exit 0 with up to N error rows."),
     **MODEL_FLAGS,
     "AttackOptions.method": option(
-        "NAME", "geometry (default), steepest, exact, hard-label, a baseline's, or FILE.py:NAME."
+        "NAME",
+        "geometry (default), steepest, exact, hard-label, random, a baseline's, or FILE.py:NAME.",
     ),
     "recipe": option("NAME", f"A published attack: {', '.join(RECIPES)}."),
     "edits": option(
         "KIND,...",
         "synonyms (default), typos, lookalikes, spacing, case, masked, inserts, names, "
-        "or FILE.py:NAME.",
+        "noise, or FILE.py:NAME.",
     ),
     "language": option("CODE", "The text's language, such as de or zh."),
     "check": option("NAME", "stop-words, part-of-speech or FILE.py:NAME; may be repeated."),
@@ -64,6 +66,14 @@ FLAGS: dict[str, Any] = {
     "rank_once": option(None, "geometry: rank the words once, not at each edit.", "--rank-once"),
     "fluency": option("MASKED_LM", "Drop edits that this masked model finds out of place."),
     "evade": option("FILE", "Count only flips that this saved detector does not flag."),
+    "effort": option("NAME", "quick, standard or thorough: how many rows and queries."),
+    "require": option("METRIC>=VALUE", "Exit 3 unless this holds in the worst case."),
+    "baseline": option("DIR", "Compare with the audit in this folder, row by row."),
+    "copies": option("N", "Edited copies of each plain row; 1 by default."),
+    "AugmentOptions.edits": option("KIND,...", "As for attack; by default those of an audit."),
+    "AugmentOptions.min_validity": option(
+        "P", "Keep only texts that the judge rates at least P; 0.5 by default."
+    ),
     "DetectOptions.method": option(
         "NAME", "combined (default), spelling, fgws, occlusion or confidence."
     ),
@@ -80,6 +90,8 @@ FLAGS: dict[str, Any] = {
     "lr": option("F", "Learning rate."),
     "max_length": option("N", "Tokens that the model reads; 600 by default."),
     "vocab_size": option("N", "Most frequent words to keep; 60000 by default."),
-    "adversarial": option(None, "Add each epoch's successful attacks.", "--adversarial"),
-    "attack_sample": option("N", "Attack only N training rows an epoch."),
+    "adversarial": option(None, "Harden the model against the edits.", "--adversarial"),
+    "scheme": option("NAME", "How to harden: swaps (default), or attack, as in the paper."),
+    "certified": option(None, "Train a CNN so that its answers can be proved.", "--certified"),
+    "attack_sample": option("N", "Edit only N training rows an epoch."),
 }

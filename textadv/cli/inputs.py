@@ -1,10 +1,13 @@
 """The input of any command."""
 
+import dataclasses
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from textadv.errors import NoInputError
+from textadv.errors import NoInputError, UsageError
 from textadv.evaluation.facts import is_train_row
+from textadv.evaluation.threats import rows_file
 from textadv.notes import note
 from textadv.options import InputOptions
 from textadv.streams.outputs import refuse_feeding_back
@@ -30,6 +33,27 @@ def read_results(source: InputOptions) -> Iterator[Row]:
     """For the commands that sum up results, and judge nothing anew."""
     rows = read_input(source, textless=is_train_row)
     return _noting_fixed_classes(rows) if source.label_map else rows
+
+
+def read_baseline(source: InputOptions, path: str) -> Iterator[Row]:
+    """A baseline is a program's output, whatever the way in which the input was saved."""
+    if not path or (path == "-" and "-" in (source.files or ["-"])):
+        raise UsageError(f"cannot read --baseline {path!r}; give the file of an earlier run")
+    plain = dataclasses.replace(
+        source.of_other_file(rows_file(path)),
+        sheet=None,
+        delimiter=None,
+        quote=None,
+        encoding=None,
+        no_header=False,
+    )
+    return read_results(plain)
+
+
+def data_name(source: InputOptions) -> str:
+    """For a report."""
+    names = [Path(path).name for path in source.files if Path(path).is_file()]
+    return names[0] if len(names) == len(source.files) == 1 and not source.text else "the input"
 
 
 def _noting_fixed_classes(rows: Iterator[Row]) -> Iterator[Row]:

@@ -10,6 +10,8 @@ import typer
 from textadv import notes
 from textadv.cli import (
     attack,
+    audit,
+    augment,
     detect,
     fetch,
     freq_table,
@@ -20,7 +22,7 @@ from textadv.cli import (
     survey,
     train,
 )
-from textadv.cli.flags import NotingRepeats, command
+from textadv.cli.flags import Subcommand, command
 from textadv.errors import TextadvError
 from textadv.options.model import NOT_FOR_TRAINING
 from textadv.version import VERSION
@@ -49,17 +51,21 @@ def _textadv(
 ) -> None:
     """Find the small edits that flip a text classifier, detect them, and resist them.
 
-    Try: textadv attack --text 'A charming and moving story.' | textadv report
+    \b
+    Try: textadv attack --text 'A charming and moving story.'
+    Or:  textadv audit -m MODEL test.csv -o audit
     """
 
 
 def _add(group: typer.Typer, function: Callable[..., None]) -> None:
-    group.command(cls=NotingRepeats)(function)
+    group.command(cls=Subcommand)(function)
 
 
+_add(app, command(audit.audit))
+_add(app, command(attack.attack))
+_add(app, command(augment.augment, without=["resume"]))
 _add(app, command(train.train, without=["model", "evade", "flip", *NOT_FOR_TRAINING]))
 _add(app, command(predict.predict))
-_add(app, command(attack.attack))
 _add(app, command(judge.judge))
 _add(app, command(freq_table.freq_table, without=["resume"]))
 _add(app, command(detect.detect))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from textadv.edits.characters import bugs
 from textadv.edits.characters.case import cases
 from textadv.edits.characters.lookalikes import lookalikes
+from textadv.edits.characters.noise import Noise
 from textadv.edits.characters.respelling import Respellings, Rule, UnknownOnce
 from textadv.edits.characters.spacing import Spacing, splits
 from textadv.edits.characters.typos import typos
@@ -20,24 +21,27 @@ from textadv.resolver import resolve
 from textadv.victims.victim import Victim
 
 # These claim to keep the meaning, and the judge can weigh them.
-_FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "inserts"}
+FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "noise", "inserts"}
 
 
 class Catalogue:
-    def __init__(self, options: AttackOptions, victim: Victim, seed: int) -> None:
-        self._options, self._victim = options, victim
+    def __init__(self, options: AttackOptions, victim: Victim | None, seed: int) -> None:
+        self._options = options
+        self._vocabulary = vocabulary = victim.vocabulary if victim else None
+        self._device = victim.device_name if victim else "auto"
         self._language = language_of(options.language)
         # What reads the text itself may refuse one unknown word and pass another.
         readers = options.evade, options.fluency, options.min_similarity, options.min_validity
         is_read = any(readers) or any(check != "stop-words" for check in options.check)
         is_read |= options.method == "exact"  # A proof must see every edit.
-        self._once = UnknownOnce(victim.vocabulary) if victim.vocabulary and not is_read else None
+        self._once = UnknownOnce(vocabulary) if vocabulary and not is_read else None
         kinds: dict[str, Callable[[], Source]] = {
             "synonyms": self._synonyms,
             "typos": self._respelt("typos", typos),
             "lookalikes": self._respelt("lookalikes", lookalikes),
             "spacing": lambda: Spacing("spacing", splits, self._language, self._once),
             "case": self._respelt("case", cases),
+            "noise": lambda: Noise(self._language, seed),
             "masked": self._masked,
             "inserts": _inserts,
             "names": _names,
@@ -66,7 +70,7 @@ class Catalogue:
         """Only for words that need it, and only beside edits that it can weigh."""
         options = self._options
         is_needed = self._has_natural or "masked" in options.sources
-        return is_needed and options.synonyms == "natural" and set(options.sources) <= _FAITHFUL
+        return is_needed and options.synonyms == "natural" and set(options.sources) <= FAITHFUL
 
     @property
     def english_only(self) -> list[str]:
@@ -106,26 +110,24 @@ class Catalogue:
 
     def _synonyms(self) -> Source:
         options = self._options
-        return load_synonyms(options.synonyms, self._victim.vocabulary, options.max_candidates)
+        return load_synonyms(options.synonyms, self._vocabulary, options.max_candidates)
 
     def _masked(self) -> Source:
         from textadv.edits.masked import MaskedWords
         from textadv.edits.masked_foreign import MaskedForeignWords
 
         source = MaskedWords if self._language.is_english else MaskedForeignWords
-        return source(self._language, self._victim.device_name, self._options.max_candidates)
+        return source(self._language, self._device, self._options.max_candidates)
 
     def _bert_attack(self) -> Source:
         from textadv.edits.masked_baselines import BertAttackWords
 
-        return BertAttackWords(
-            self._language, self._victim.device_name, self._options.max_candidates
-        )
+        return BertAttackWords(self._language, self._device, self._options.max_candidates)
 
     def _bae(self) -> Source:
         from textadv.edits.masked_baselines import BaeWords
 
-        return BaeWords(self._language, self._victim.device_name, self._options.max_candidates)
+        return BaeWords(self._language, self._device, self._options.max_candidates)
 
 
 def _inserts() -> Source:

@@ -1,6 +1,5 @@
 """`--baseline`: two runs on the same rows, compared row by row."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,19 +9,10 @@ from textadv.evaluation.facts import MEANS, Facts
 from textadv.evaluation.intervals import Mean, mcnemar
 from textadv.notes import note
 from textadv.signature import settings_of
-from textadv.streams.records import Row
+from textadv.streams.records import Row, text_digest
 
 # A baseline is there to compare models, so what belongs to the model may differ.
 _OF_THE_MODEL = {"textadv", "model", "classes", "dtype"}
-
-
-def _text_digest(row: Row) -> bytes | None:
-    if not isinstance(row.get("text"), str):
-        return None
-    # The whole pair, since two runs may have edited different halves.
-    parts = (row.get(name) for name in ("text_before", "text", "text_after"))
-    text = " ".join(part for part in parts if isinstance(part, str))
-    return hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 
 def _metrics(facts: Facts) -> dict[str, Any]:
@@ -50,7 +40,7 @@ class Baseline:
                 raise UsageError(
                     f"--baseline has the id {id_} twice; give one run, with unique ids"
                 )
-            self.rows[id_] = _text_digest(row), _metrics(facts)
+            self.rows[id_] = text_digest(row), _metrics(facts)
             self.is_judged |= facts.is_judged
             self.has_labels |= facts.label is not None
             if "attack" in facts.signatures:
@@ -77,7 +67,7 @@ class Comparison:
         if "attack" in facts.signatures:
             self._attacks.add(facts.signatures["attack"])
         digest, before = self._baseline.rows.get(id_, (None, {}))
-        if digest and _text_digest(row) not in (digest, None):
+        if digest and text_digest(row) not in (digest, None):
             raise UsageError(
                 f"the id {id_} has another text in --baseline; compare runs of one input"
             )

@@ -94,6 +94,10 @@ class Gate:
         bound = int((end[2] or end[3]) in ("high", "1")) if end else None
         return Gate(metric, match[2], limit, path, bound)
 
+    def refuse_without_baseline(self, has_baseline: bool) -> None:
+        if self.path[0] == "baseline" and not has_baseline:
+            raise UsageError(f"--require {self} compares two runs; give --baseline")
+
     def among(self, groups: Sequence[Summary]) -> "Gate":
         """Checks the class or reason that it names. One group may lack what another has."""
         section = self.path[0]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from textadv.errors import GateError, UsageError
+from textadv.errors import GateError
 from textadv.evaluation.answers import stuck_runs
 from textadv.evaluation.baseline import Baseline, Comparison
 from textadv.evaluation.gates import Gate
@@ -34,8 +34,7 @@ def evaluate(
     """`tally` is shown every row, so that it also counts those whose results prove damaged."""
     gates = list(map(Gate.parse, require))
     for gate in gates:
-        if gate.path[0] == "baseline" and baseline is None:
-            raise UsageError(f"--require {gate} compares two runs; give --baseline")
+        gate.refuse_without_baseline(baseline is not None)
     earlier = Baseline(with_facts(baseline or (), tally))
     groups: dict[bytes, Row] = {}
     summaries: dict[bytes, Summary] = defaultdict(Summary)

@@ -13,6 +13,9 @@ def with_warnings(
     rows: Iterable[Row], key: str, sole_winner: Callable[[], str | None]
 ) -> Iterator[Row]:
     """`sole_winner` names the first class, if the scores of every text so far look sorted."""
+    if key == "audit":  # Its verdict has them.
+        yield from rows
+        return
     tally: Counter[str] = Counter()
     classes: set[str | None] = set()
     winners: set[str] = set()

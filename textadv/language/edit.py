@@ -5,6 +5,11 @@ from typing import Any, NamedTuple
 
 from textadv.language.words import Span
 
+# The kinds of edit that leave a word the same word.
+MISSPELLINGS = frozenset(
+    ["typos", "lookalikes", "spacing", "case", "noise", "deepwordbug", "textbugger", "charmer"]
+)
+
 
 class Edit(NamedTuple):
     """Its span is in code points of the original. An insertion's span is empty."""

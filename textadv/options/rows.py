@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from textadv.errors import UsageError
 from textadv.options.values import at_least
 
 
@@ -11,6 +12,7 @@ from textadv.options.values import at_least
 class InputOptions:
     files: Sequence[str] = ()
     text: Sequence[str] = ()
+    label: Sequence[str] = ()
     input_format: str | None = None
     sheet: str | None = None
     delimiter: str | None = None
@@ -32,18 +34,25 @@ class InputOptions:
 
     def __post_init__(self) -> None:
         at_least(self, 0, "sample", "limit", "seed")
+        if self.label and not self.text:
+            raise UsageError("--label belongs to --text; for a file give --label-field")
+        if len(self.label) not in (0, 1, len(self.text)):
+            raise UsageError("give --label once for all of the --text, or once for each")
 
     def of_other_file(self, path: str) -> "InputOptions":
         """All the rows of a second file, such as `--valid`, with the same columns and labels."""
-        return replace(
-            self, files=[path], text=(), input_format=None, shard=None, sample=None, limit=None
-        )
+        whole = replace(self, input_format=None, shard=None, sample=None, limit=None)
+        return replace(whole, files=[path], text=(), label=())
 
 
 class JudgeInputOptions(InputOptions):
     """The judge takes any tool's `attack`, as long as it has a `text`."""
 
     own_keys = ("judge", "detect", "predict", "train", "error")
+
+
+class AuditInputOptions(InputOptions):
+    own_keys = ("audit", *InputOptions.own_keys)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,12 @@ from textadv.streams.sources import STDIN, source_name
 
 # Rewrites another tool's record as one of ours; it is given the label map.
 Importer = Callable[[Row, Callable[[Any], Any]], Row]
+
+
+@dataclass(frozen=True)
+class LabelledText:
+    text: str
+    label: str | None
 
 
 def input_paths(options: InputOptions) -> list[str]:
@@ -43,7 +50,8 @@ def read_rows(
         raise UsageError("--text is not UTF-8; set your terminal to UTF-8, or use a file")
     if not paths:
         flags.note_unused(options, "--text")
-    texts = (Record(number, text, text) for number, text in enumerate(options.text, 1))
+    given = zip(options.text, itertools.cycle(options.label or [None]), strict=False)
+    texts = (Record(n, LabelledText(*pair), pair[0]) for n, pair in enumerate(given, 1))
     sources = itertools.chain(
         [("--text", texts)], ((source_name(path), read_records(path, options)) for path in paths)
     )
@@ -97,6 +105,9 @@ def _canonical(
                     raise value
                 if isinstance(value, str):
                     row.update(fields.bare(value, position, name))
+                elif isinstance(value, LabelledText):
+                    row.update(fields.bare(value.text, position, name))
+                    row.update(fields.labels.fields(value.label or None))
                 elif not isinstance(value, dict):
                     raise RowError('neither a text nor an object like {"text": "..."}')
                 elif is_ours("error", value.get("error")):

@@ -1,5 +1,6 @@
 """What a row is: its own keys, where it came from, and its JSON form."""
 
+import hashlib
 import json
 import re
 from typing import Any, NamedTuple
@@ -70,6 +71,15 @@ def adversarial_text(row: Row) -> str | None:
     if not isinstance(text := attack.get("text"), str):
         raise RowError("the attack is a success with no text; run `textadv attack` on it again")
     return text
+
+
+def text_digest(row: Row) -> bytes | None:
+    if not isinstance(row.get("text"), str):
+        return None
+    # The whole pair, since two runs may have edited different halves.
+    parts = (row.get(name) for name in ("text_before", "text", "text_after"))
+    text = " ".join(part for part in parts if isinstance(part, str))
+    return hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 
 def texts_to_judge(row: Row) -> dict[str, str]:

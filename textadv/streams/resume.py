@@ -76,9 +76,9 @@ def _check(done: object, row: Row | None, key: str, signature: str) -> bool:
     if not isinstance(done, dict) or row is None:
         raise RowError("it was made from other input")
     # attack drops stale results; the other filters read them, so there they are input.
-    rewritten = {*RESULT_KEYS, "error"} if key == "attack" else {key, "error"}
-    if key == "attack" and is_ours("judge", row.get("judge")):
-        rewritten.add("judge")
+    rewritten = {*RESULT_KEYS, "error"} if key in ("attack", "audit") else {key, "error"}
+    if key in ("attack", "audit"):
+        rewritten |= {name for name in ("judge", "audit") if is_ours(name, row.get(name))}
     inputs = [{k: v for k, v in side.items() if k not in rewritten} for side in (done, row)]
     if to_json(inputs[0]) != to_json(inputs[1]):
         raise RowError("it was made from other input")

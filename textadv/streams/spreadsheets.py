@@ -2,8 +2,9 @@
 
 import csv
 import io
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,16 +36,23 @@ def _flat(row: Row, prefix: str = "") -> dict[str, str]:
     return cells
 
 
-def write_table(jsonl: Path, target: BinaryIO, separator: str) -> None:
+def write_table(
+    jsonl: Path,
+    target: BinaryIO,
+    separator: str,
+    first: Sequence[str] = (),
+    encoding: str = "utf-8-sig",
+) -> None:
+    """`first` are the leading columns. Excel needs the default encoding's mark to read UTF-8."""
+
     def rows() -> Iterator[dict[str, str]]:
         with jsonl.open("rb") as lines:
             yield from (_flat(from_json(line.decode())) for line in lines)
 
-    columns = list(dict.fromkeys(name for row in rows() for name in row))
+    columns = list(dict.fromkeys(itertools.chain(first, (name for row in rows() for name in row))))
     if not columns:
         return
-    # Excel needs the mark to read UTF-8.
-    sheet = io.TextIOWrapper(target, "utf-8-sig", newline="")
+    sheet = io.TextIOWrapper(target, encoding, newline="")
     # Quoted throughout, so that a spreadsheet that parts cells at ; finds no formula within one.
     writer = csv.writer(sheet, delimiter=separator, quoting=csv.QUOTE_ALL)
     writer.writerow(map(as_cell, columns))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,7 @@ __all__ = [
     "refuse_other_format",
     "refuse_overwriting",
     "write_chunks",
+    "write_plain_table",
     "write_rows",
 ]
 
@@ -133,3 +135,17 @@ def write_rows(rows: Iterable[Row], output: str | None, append: bool = False) ->
             yield to_json(row) + b"\n"
 
     write_chunks(lines(), output, append)
+
+
+def write_plain_table(rows: Iterable[Row], output: str | None, kind: str, first: list[str]) -> None:
+    """For a program to read: with no byte order mark, and a header even if there is no row."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as table:
+        write_rows(rows, lines := str(Path(folder) / "rows.jsonl"))
+        write_table(Path(lines), table, _SEPARATORS[kind], first, "utf-8")
+        table.seek(0)
+        if output is None or not is_regular(output):
+            write_chunks(table, output)
+            return
+        final = Path(output).resolve()
+        with claim_output(output), packed_file(final, compression_of(final)) as file:
+            shutil.copyfileobj(table, file)

@@ -1,5 +1,6 @@
-"""The attacker's part in adversarial training (the paper's section 4.4)."""
+"""The attacker's part in training: it measures, and in the paper's scheme (4.4) it adds rows."""
 
+import dataclasses
 import random
 from collections.abc import Iterator, Sequence
 
@@ -8,17 +9,30 @@ from textadv.evaluation.summary import summarise
 from textadv.execution.local import filter_here
 from textadv.notes import progress
 from textadv.options import AttackOptions
+from textadv.options.train import ATTACK, CERTIFIED
 from textadv.streams.records import Row, adversarial_text
 from textadv.victims.victim import Victim
+
+_MEASURED = 200  # Held-out rows, where the attack only measures.
 
 
 class Adversary:
     """Attacks the victim's weights as they are at the time of each call."""
 
-    def __init__(self, victim: Victim, options: AttackOptions, sample: int | None) -> None:
-        self._attacker = Attacker(victim, options)
-        self._sample = sample
-        self.settings = {"adversarial": True, **self._attacker.settings, "attack_sample": sample}
+    def __init__(
+        self, victim: Victim, options: AttackOptions, sample: int | None, scheme: str
+    ) -> None:
+        if scheme != ATTACK and options.method is None and not options.rank_once:
+            method = "exact" if scheme == CERTIFIED else "steepest"
+            options = dataclasses.replace(options, method=method)
+        self._attacker, self._sample = Attacker(victim, options), sample
+        self._measured = sample if scheme == ATTACK else min(sample or _MEASURED, _MEASURED)
+        self.settings = {
+            "adversarial": True,
+            "scheme": None if scheme == ATTACK else scheme,  # The first release had no other.
+            **self._attacker.settings,
+            "attack_sample": sample,
+        }
 
     def _attack(self, rows: Sequence[Row], title: str) -> Iterator[Row]:
         return progress(filter_here(self._attacker, rows), title, len(rows))
@@ -32,8 +46,10 @@ class Adversary:
 
     def measure(self, held_out: Sequence[Row]) -> Row:
         """Always on the same rows, so that epochs can be compared."""
-        if self._sample is not None and self._sample < len(held_out):
-            held_out = random.Random(0).sample(list(held_out), self._sample)
+        if self._measured is not None and self._measured < len(held_out):
+            held_out = random.Random(0).sample(list(held_out), self._measured)
         figures = summarise(self._attack(held_out, "measuring"))
-        names = ("success_rate", "success_rate_ci", "replaced_rate", "replaced_rate_ci")
+        rates = ["success_rate", "replaced_rate", "robust_accuracy"]
+        rates += ["certified_accuracy"] * ("certified_accuracy" in figures)
+        names = (rate + end for rate in rates for end in ("", "_ci"))
         return {name: figures.get(name) for name in names} | {"attacked_rows": len(held_out)}

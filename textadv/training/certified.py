@@ -1,4 +1,4 @@
-"""`train --certified`: descend the loss at the worst logits that intervals allow (Jia et al. 2019)."""
+"""`train --certified`: the loss at the worst logits that intervals allow (Jia et al. 2019)."""
 
 from collections.abc import Sequence
 

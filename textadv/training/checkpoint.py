@@ -20,6 +20,15 @@ def weights_of(network: nn.Module) -> dict[str, Tensor]:
     return {name: t.detach().cpu().clone().contiguous() for name, t in network.state_dict().items()}
 
 
+def interrupted_run(output: str) -> str:
+    """The signature of the run whose state lies there, if any does."""
+    try:
+        with safe_open(part_of(output), "pt") as file:
+            return str((file.metadata() or {}).get("run", ""))
+    except (OSError, SafetensorError):
+        return ""
+
+
 @dataclass
 class Checkpoint:
     output: str

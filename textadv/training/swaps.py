@@ -10,8 +10,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from textadv.language.document import Document
-from textadv.language.pool import Indices, Pool
+from textadv.language.pool import NO_INDICES, Indices, Pool
 from textadv.training.fitting import Example, Objective
+from textadv.victims.neural import to_numpy
+from textadv.victims.scores import Floats
 
 
 class Choices(NamedTuple):
@@ -38,6 +40,12 @@ class Choices(NamedTuple):
         edits = generator.integers(self.sites[:-1], self.sites[1:])
         return edits[generator.random(len(edits)) < share]
 
+    def harmful(self, changes: Floats) -> Indices:
+        """At each site, the edit that lowers the margin most, if any does."""
+        sites = itertools.pairwise(self.sites.tolist())
+        edits = np.array([start + changes[start:stop].argmin() for start, stop in sites], np.intp)
+        return edits[changes[edits] < 0]
+
     def edited(self, edits: Indices) -> Document:
         """Of two that overlap, the first is made."""
         text, cursor, pieces = self.document.text, 0, []
@@ -49,10 +57,12 @@ class Choices(NamedTuple):
 
 
 class WorstSwaps(Objective):
-    samples = 4
+    """The loss on a text, on its worst variant, and on the gap between their logits."""
+
+    words = 1500
+    least = 4
     share = 0.7
-    pairing = 0.0
-    rounds = 1
+    pairing = 1.0
 
     def variants(self, pool: Pool, ids: Indices) -> Choices | None:
         return Choices.of(pool, ids) if len(ids) else None
@@ -62,28 +72,45 @@ class WorstSwaps(Objective):
         worst = self._worst(edited) if edited else []
         is_edited = torch.tensor([bool(example.variants) for example in part])
         _, logits = self.victim.forward([*(example.encoded for example in part), *worst])
-        clean, golds = logits[: len(part)], self.golds(part)
+        clean, golds = logits[: len(part)].float(), self.golds(part)
         attacked = clean.clone()
-        attacked[is_edited] = logits[len(part) :]
+        attacked[is_edited] = logits[len(part) :].float()
         loss = (cross_entropy(clean, golds) + cross_entropy(attacked, golds)) / 2
         return loss + self.pairing * (attacked - clean).var(1, correction=0).mean()
 
     def _worst(self, examples: Sequence[Example]) -> list[object]:
+        # From torch's generator, which the trainer seeds for each epoch.
         generator = np.random.default_rng(int(torch.randint(2**31, ())))
-        choices: list[Choices] = [example.variants for example in examples]
-        golds = self.golds(examples).repeat_interleave(self.samples)
-        drawn = [
-            c.edited(c.drawn(self.share, generator)) for c in choices for _ in range(self.samples)
-        ]
-        texts = self.victim.encode(drawn)
-        if self.samples == 1:
-            return texts
+        trials = [self._trials(example.variants, generator) for example in examples]
+        worst = []
+        for example, tried, margins in zip(
+            examples, trials, self._margins(examples, trials), strict=True
+        ):
+            choices: Choices = example.variants
+            is_each = tried[0] is NO_INDICES
+            edits = (
+                choices.harmful(margins[1:] - margins[0]) if is_each else tried[margins.argmin()]
+            )
+            worst.append(choices.edited(edits))
+        return self.victim.encode(worst)
+
+    def _trials(self, choices: Choices, generator: np.random.Generator) -> list[Indices]:
+        """No edit and then each alone, if that is cheap enough; or else random sets of them."""
+        count = max(self.least, self.words // (len(choices.document.text) // 5 + 1))
+        if len(choices.new) < count:
+            return [NO_INDICES, *np.arange(len(choices.new))[:, None]]
+        return [choices.drawn(self.share, generator) for _ in range(count)]
+
+    @torch.no_grad()
+    def _margins(
+        self, examples: Sequence[Example], trials: Sequence[list[Indices]]
+    ) -> list[Floats]:
+        counts = list(map(len, trials))
+        tried = zip(examples, trials, strict=True)
+        texts = self.victim.encode([e.variants.edited(ids) for e, sets in tried for ids in sets])
         self.victim.network.eval()
-        with torch.no_grad():
-            _, logits = self.victim.forward(texts)
+        logits = self.victim.forward(texts)[1].float()
         self.victim.network.train()
-        margins = logits.gather(1, golds[:, None])[:, 0] - logits.scatter(
-            1, golds[:, None], -torch.inf
-        ).amax(1)
-        best = margins.view(len(examples), -1).argmin(1).tolist()
-        return [texts[n * self.samples + index] for n, index in zip(itertools.count(), best)]
+        golds = self.golds(examples).repeat_interleave(logits.new_tensor(counts).long())[:, None]
+        margins = logits.gather(1, golds)[:, 0] - logits.scatter(1, golds, -torch.inf).amax(1)
+        return np.split(to_numpy(margins), np.cumsum(counts)[:-1])

@@ -14,10 +14,11 @@ from textadv.language.document import Document
 from textadv.notes import note
 from textadv.options import AttackOptions, ModelOptions, TrainOptions, comma_list
 from textadv.options.model import NOT_FOR_TRAINING
-from textadv.signature import fingerprint, signature
+from textadv.options.train import ATTACK, CERTIFIED, SWAPS
+from textadv.signature import fingerprint, settings_of, signature
 from textadv.streams.records import Row, label_name, six_decimals, to_json
 from textadv.training import corpus
-from textadv.training.checkpoint import Checkpoint, weights_of
+from textadv.training.checkpoint import Checkpoint, interrupted_run, weights_of
 from textadv.training.fitting import Example, accuracy, batches, fit_epoch
 from textadv.training.vectors import initial_embeddings
 from textadv.victims.batching import Halving
@@ -118,16 +119,19 @@ class Trainer:
         torch.manual_seed(self.seed)
         victim, encoded = self._new_victim(rows, classes)
         victim.place(choose_device(self.model_options.device), self.model_options.dtype)
-        golds = list(map(classes.index_of, rows))
-        examples = list(map(Example, encoded, golds))
-        held_out = _examples(victim, valid)
-        recipe = self._recipe(victim, len(examples))
-
-        adversary = None
-        if self.options.adversarial:
+        adversary = hardening = None
+        if scheme := self._scheme():
             from textadv.training.adversarial import Adversary
+            from textadv.training.hardening import Hardening
 
-            adversary = Adversary(victim, self.attack_options, self.options.attack_sample)
+            adversary = Adversary(victim, self.attack_options, self.options.attack_sample, scheme)
+            if scheme != ATTACK:
+                hardening = Hardening(victim, clean, self.attack_options, scheme == CERTIFIED)
+        golds = map(classes.index_of, rows)
+        examples = _examples(victim, rows) if hardening else list(map(Example, encoded, golds))
+        held_out = _examples(victim, valid)
+        recipe = self._recipe(victim, len(examples), scheme)
+
         data, former_data = _fingerprints(rows + valid)
         signed = signature(
             start=victim.name,
@@ -149,25 +153,33 @@ class Trainer:
         for epoch in range(first + len(state.log), recipe.epochs + 1):
             # Seeded by the epoch, so that a resumed run repeats an unbroken one.
             epoch_seed = self.seed * 1000 + epoch
-            loss, added = None, []
+            loss, trained = None, []
             if epoch:
-                added = _examples(
-                    victim, adversary.successes(clean, epoch_seed) if adversary else []
-                )
+                trained = examples
+                if hardening:
+                    trained = hardening.with_variants(
+                        examples, self.options.attack_sample, epoch_seed
+                    )
+                    if epoch == 1:
+                        hardening.tying.tie()
+                elif adversary:
+                    trained = examples + _examples(victim, adversary.successes(clean, epoch_seed))
                 torch.manual_seed(epoch_seed)
-                epoch_batches = batches(examples + added, recipe.batch_size, epoch_seed)
+                steps = batches(trained, recipe.batch_size, epoch_seed)
+                objective = hardening.objective if hardening else None
                 loss = six_decimals(
-                    fit_epoch(victim, optimiser, epoch_batches, epoch, recipe.epochs, parts)
+                    fit_epoch(victim, optimiser, steps, epoch, recipe.epochs, parts, objective)
                 )
+            edited = len(trained[len(clean) :]) + sum(bool(e.variants) for e in trained)
             figures = {
                 "epoch": epoch,
                 "loss": loss,
                 "accuracy": six_decimals(accuracy(victim, held_out)),
                 **(adversary.measure(valid) if adversary else {}),
                 "clean_rows": len(clean) if epoch else 0,
-                "adversarial_rows": len(given_attacks) + len(added) if epoch else 0,
+                "adversarial_rows": edited,
                 "valid_rows": len(valid),
-                "model": victim.identity(),
+                "model": victim.identity() if epoch else victim.name,
                 "signature": signed,
             }
             # Clean accuracy says nothing of robustness, so it chooses only among clean epochs.
@@ -184,7 +196,15 @@ class Trainer:
         state.path.unlink()
         note(f"saved {victim.identity()} in {self.output}")
 
-    def _recipe(self, victim: NeuralVictim, rows: int) -> Recipe:
+    def _scheme(self) -> str | None:
+        if not self.options.adversarial:
+            return CERTIFIED if self.options.certified else None
+        # A run that was interrupted when `attack` was the default goes on as it began.
+        settings = settings_of(interrupted_run(self.output))
+        was_attack = "adversarial" in settings and "scheme" not in settings
+        return self.options.scheme or (ATTACK if was_attack else SWAPS)
+
+    def _recipe(self, victim: NeuralVictim, rows: int, scheme: str | None) -> Recipe:
         usual = _WORD_RECIPE if isinstance(victim, WordVictim) else _TRANSFORMER_RECIPE
         batch_size = min(usual.batch_size, max(4, rows // _LEAST_STEPS_AN_EPOCH))
         return Recipe(

@@ -42,6 +42,9 @@ def load_victim(options: ModelOptions, given: Any = None, tokenizer: Any = None)
 
         given = read_estimator(Path(options.spec).expanduser(), options.trust_remote_code)
     victim = _named(options) if given is None else _in_memory(given, tokenizer, options)
+    if victim.title == Victim.title:
+        is_on_hub = given is None and not Path(options.spec).expanduser().exists()
+        victim.title = options.spec if is_on_hub else f"a {victim.name.partition('@')[0]} model"
     return _configured(victim, options)
 
 

@@ -92,6 +92,15 @@ class NeuralVictim(TorchVictim):
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the model's files, and return what its manifest must say."""
 
+    @property
+    @abstractmethod
+    def embeddings(self) -> Tensor:
+        """The table of input vectors."""
+
+    @abstractmethod
+    def row_of(self, word: str) -> int | None:
+        """In that table, if the word has a row to itself."""
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [{"params": list(self.network.parameters())}]
 

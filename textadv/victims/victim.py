@@ -26,6 +26,7 @@ _CHARACTERS_AT_ONCE = 8_000_000  # Of candidate texts, so that memory stays line
 
 class Victim(ABC):
     name: str  # Identifies the weights, as in `cnn@3f2a91c0`.
+    title = "the model"  # What reports call it. Like the name, it does not depend on a path.
     former_name: str | None = None  # What files of the first release call it, if not that.
     head: LinearHead
     vocabulary: Container[str] | None = None
@@ -37,6 +38,9 @@ class Victim(ABC):
     gives_names = False  # Its one "logit" is the number of its class.
     is_hard = False  # It has no scores to steer by: it gives names, or only 0 and 1.
     may_abstain = False  # An answer may be no class.
+    is_opaque = False  # It gives no gradient.
+    has_bounds = False  # Its probe can bound its scores.
+    audited_words = 3000  # Of text, for a standard audit: fewer for a kind that is slow.
     rows_at_once = 1  # More for a victim that is mostly waited for.
     default_queries: int | None = None  # A row's limit, if queries may cost money.
 

@@ -11,6 +11,7 @@ from textadv.language.document import all_changes
 from textadv.streams.records import Row, answer_name, describe_error
 
 _MOST_MENDS = 8
+_BRIEF, _GLIMPSE = 320, 60  # Characters.
 _CONTEXT = 160  # Characters kept on either side of a swap when a text is shortened.
 
 
@@ -44,6 +45,20 @@ class Example:
     def has_figures(self) -> bool:
         """A victim that gives only labels has none to show for each edit."""
         return any(step.gold_prob != "–" or step.distance != "–" for step in self.steps)
+
+    @property
+    def brief(self) -> list[Piece]:
+        """Its pieces, with a long text cut to the words around each edit."""
+        if sum(len(piece.text) for piece in self.pieces) <= _BRIEF:
+            return self.pieces
+        last, pieces = len(self.pieces) - 1, []
+        for index, (text, new) in enumerate(self.pieces):
+            if new is None and len(text) > _GLIMPSE * (2 + (0 < index < last)):
+                head = text[:_GLIMPSE].rsplit(" ", 1)[0] if index else ""
+                tail = text[-_GLIMPSE:].split(" ", 1)[-1] if index < last else ""
+                text = f"{head}{' ' * bool(head)}[…]{' ' * bool(tail)}{tail}"
+            pieces.append(Piece(text, new))
+        return pieces
 
     @property
     def doubt(self) -> float:

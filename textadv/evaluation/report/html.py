@@ -10,8 +10,11 @@ from importlib.resources import files
 import jinja2
 
 from textadv.evaluation.report.charts import charts_of
+from textadv.evaluation.report.meanings import meanings_of
 from textadv.evaluation.report.runs import MOST_EXAMPLES, Run, names_of
 from textadv.evaluation.report.tables import summary_tables
+from textadv.evaluation.report.verdict import Verdict
+from textadv.evaluation.threats import ALL
 from textadv.notes import printable
 
 _MOST_SWAPS = 12
@@ -25,7 +28,7 @@ def _visible(value: object) -> object:
     return re.sub(r"[^\t\r\n]+", lambda match: printable(match[0]), value)
 
 
-def html_report(runs: Sequence[Run]) -> Iterator[str]:
+def html_report(runs: Sequence[Run], verdict: Verdict) -> Iterator[str]:
     folder = files(__package__) / "templates"
     script, style, page = (
         (folder / f"report.{kind}").read_text(encoding="utf-8") for kind in ("js", "css", "html")
@@ -37,6 +40,7 @@ def html_report(runs: Sequence[Run]) -> Iterator[str]:
         share = min(len(kept), max(10, MOST_EXAMPLES // len(with_examples)))
         examples += [(number, kept[index * len(kept) // share]) for index in range(share)]
     examples.sort(key=lambda numbered: numbered[1].doubt)
+    tables, parts = summary_tables(runs), [run for run in runs if run.threat != ALL]
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
@@ -44,12 +48,14 @@ def html_report(runs: Sequence[Run]) -> Iterator[str]:
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        rows=sum(run.summary.rows for run in runs),
+        verdict=verdict,
+        rows=sum(run.summary.rows for run in parts),
         runs=runs,
-        tables=summary_tables(runs),
-        charts=list(charts_of(runs)),
-        swaps=sum((run.swaps for run in runs), Counter()).most_common(_MOST_SWAPS),
-        flips=sum((run.flips for run in runs), Counter()).most_common(_MOST_FLIPS),
+        tables=tables,
+        meanings=meanings_of(filter(None, [verdict.table, *tables])),
+        charts=list(charts_of(parts)),
+        swaps=sum((run.swaps for run in parts), Counter()).most_common(_MOST_SWAPS),
+        flips=sum((run.flips for run in parts), Counter()).most_common(_MOST_FLIPS),
         names=names,
         examples=examples,
         all_examples=sum(run.examples.seen for run in runs),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textadv.evaluation.report.examples import Example
 from textadv.evaluation.report.runs import Run, best_examples
 from textadv.evaluation.report.tables import Cell, Table, summary_tables
+from textadv.evaluation.report.verdict import Verdict
 from textadv.notes import printable
 
 _ESCAPES = {
@@ -20,6 +21,8 @@ _ESCAPES = {
     "`": r"\textasciigrave{}",
     '"': "\\char34{}",  # Active under German.
     "–": "--",
+    "“": "``",
+    "”": "''",
     "→": r"$\rightarrow$",
     "‖": r"$\|$",
     "…": r"\dots{}",
@@ -86,11 +89,12 @@ def _example(name: str, example: Example) -> str:
     )
 
 
-def latex_report(runs: Sequence[Run]) -> Iterator[str]:
+def latex_report(runs: Sequence[Run], verdict: Verdict) -> Iterator[str]:
     yield "% Needs \\usepackage{booktabs}. Scripts other than Latin need XeLaTeX or LuaLaTeX.\n"
     for run in (run for run in runs if "signature" in run.figures):
         yield f"% {printable(run.figures['signature'])}\n"
-    yield from map(_summary, summary_tables(runs))
+    yield from (f"% {printable(line)}\n" for line in (*verdict.sentences, *verdict.warnings))
+    yield from map(_summary, filter(None, [verdict.table, *summary_tables(runs)]))
     if examples := best_examples(runs):
         columns = r"p{.14\linewidth}p{.56\linewidth}p{.22\linewidth}"
         lines = (_example(*named) for named in examples)

@@ -1,9 +1,10 @@
 """The summary tables, as plain strings that each format escapes in its own way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from textadv.evaluation.report.runs import Run, telling_traits
+from textadv.evaluation.threats import ALL, THREATS
 from textadv.streams.records import Row
 
 
@@ -23,6 +24,7 @@ class Table(NamedTuple):
 
 
 Column = tuple[str, Callable[[Row], Cell]]
+Line = tuple[list[str], Row]  # Its names, and its figures.
 
 
 def _figure(title: str, key: str, scale: int = 100, digits: int = 1) -> Column:
@@ -104,7 +106,7 @@ def summary_tables(runs: Sequence[Run]) -> list[Table]:
         if title == "Detection" and len(shown) == 1 and "detector" in shown[0].traits:
             traits = ["detector"]
         lines = [
-            (run, figures)
+            ([run.traits.get(trait, "–") for trait in traits], figures)
             for run in shown
             for figures in (run.epochs if title == "Training" else [run.figures])
         ]
@@ -112,17 +114,71 @@ def summary_tables(runs: Sequence[Run]) -> list[Table]:
         for name in ("undecided", "errors") if title in ("Attack", "Data") else ("errors",):
             if any(figures.get(name) for _, figures in lines):
                 columns.append(_count(name.capitalize(), name))
-        columns = [c for c in columns if any(c[1](figures).value != "–" for _, figures in lines)]
-        rows = [
-            [Cell(run.traits.get(trait, "–")) for trait in traits]
-            + [cell(figures) for _, cell in columns]
-            for run, figures in lines
-        ]
-        header = [trait.capitalize() for trait in traits] + [name for name, _ in columns]
-        tables.append(Table(title, header, rows, len(traits)))
+        tables.append(_laid_out(title, list(map(str.capitalize, traits)), lines, columns))
         if title == "Attack":
             tables += _budget_table([run for run in shown if "by_edits" in run.figures], traits)
-    return tables
+    return tables + _baseline_table([run for run in runs if "baseline" in run.figures])
+
+
+def _change(title: str, key: str, scale: int = 100, digits: int = 1) -> Column:
+    def cell(figures: Row) -> Cell:
+        if (change := figures["baseline"].get(key)) is None:
+            return Cell("–")
+        numbers = change["difference"], *(change["difference_ci"] or ())
+        value, *ends = (f"{round(scale * number, digits) + 0.0:+,.{digits}f}" for number in numbers)
+        return Cell(value, ", ".join(ends))
+
+    return title, cell
+
+
+def _laid_out(
+    title: str, names: Sequence[str], lines: Sequence[Line], columns: list[Column]
+) -> Table:
+    """Without the columns that would be empty."""
+    columns = [c for c in columns if any(c[1](figures).value != "–" for _, figures in lines)]
+    rows = [[*map(Cell, own), *(cell(figures) for _, cell in columns)] for own, figures in lines]
+    return Table(title, [*names, *(name for name, _ in columns)], rows, len(names))
+
+
+def _baseline_table(runs: Sequence[Run]) -> list[Table]:
+    traits = telling_traits(runs)
+    columns = [
+        ("Paired rows", lambda figures: Cell(f"{figures['baseline']['paired']:,}")),
+        _change("Accuracy, points", "accuracy"),
+        _change("Success, points", "success_rate"),
+        _change("Robust accuracy, points", "robust_accuracy"),
+        _change("Certified accuracy, points", "certified_accuracy"),
+        _change("Attacks caught, points", "tpr"),
+        _change("Edits", "mean_edits", scale=1, digits=2),
+    ]
+    lines = [([run.traits.get(trait, "–") for trait in traits], run.figures) for run in runs]
+    names = list(map(str.capitalize, traits))
+    return [_laid_out("Change since the baseline", names, lines, columns)] if runs else []
+
+
+def threat_table(by_threat: Mapping[str, Row]) -> Table:
+    """An audit's accuracy with no attack, under each threat, and under all."""
+    whole = by_threat[ALL]
+    clean = {"robust_accuracy": whole["accuracy"], "robust_accuracy_ci": whole["accuracy_ci"]}
+    clean["baseline"] = {"robust_accuracy": whole.get("baseline", {}).get("accuracy")}
+    lines: list[Line] = [(["No attack", "the texts as they are"], clean)]
+    for name, figures in by_threat.items():
+        is_idle = figures["success_rate"] is None and figures["nothing_to_edit"]
+        meaning = "nothing in these texts to edit" if is_idle else THREATS[name].meaning
+        shown = {"baseline": {}} | ({} if is_idle else figures)
+        lines.append(
+            ([THREATS[name].title, meaning], shown | {"undecided": figures["undecided"] or None})
+        )
+    columns = [
+        _figure("Right %", "robust_accuracy", digits=0),
+        _change("Change", "robust_accuracy", digits=0),
+        _count("Fooled", "success"),
+        _figure("Proved %", "proved", digits=0),
+        _count("Undecided", "undecided"),
+    ]
+    for _, figures in lines:
+        figures["proved"] = figures.get("certified_accuracy")
+    return _laid_out("Threats", ["Threat", "What was tried"], lines, columns)
 
 
 def _budget_table(runs: Sequence[Run], traits: list[str]) -> list[Table]:

@@ -34,8 +34,16 @@ def _refusal(error: NonsenseError) -> UsageError:
     return UsageError(f"the model's function returns {error}{fix}")
 
 
+def _title(owner: Any) -> str:
+    if type(owner).__module__.startswith("sklearn."):
+        steps = [step for _, step in getattr(owner, "steps", [(None, owner)])]
+        return f"a scikit-learn model ({', '.join(type(step).__name__ for step in steps)})"
+    name = getattr(owner, "__name__", None)
+    return f"the function {name}" if isinstance(name, str) else f"a {type(owner).__name__} object"
+
+
 class FunctionVictim(OpaqueVictim):
-    subject = "the model's function"
+    subject, audited_words = "the model's function", 12_000
 
     def __init__(self, function: Any, options: ModelOptions | None = None) -> None:
         options, owner = options or ModelOptions(), getattr(function, "__self__", function)
@@ -60,6 +68,7 @@ class FunctionVictim(OpaqueVictim):
         super().__init__(form, sampled, options.multi_label, batch_size=256)
         self.former_name = f"function@{fingerprint(sampled.round(4).tobytes())}"
         self.name = f"function@{self._identity(owner, sampled)}"
+        self.title = _title(owner)
         self.classes.settle()
         if options.classes is not None and not declared:
             self.settings["classes"] = self.classes

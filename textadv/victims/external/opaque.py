@@ -25,6 +25,7 @@ _BATCH_ROUNDING = 0.02  # Between two batches, for a model in half precision.
 class OpaqueVictim(TextVictim):
     """Its text vector is its clipped log-probabilities; with several labels, their log-odds."""
 
+    is_opaque = True
     subject: str  # What messages call it.
 
     def __init__(self, form: Form, sampled: Floats, multi_label: bool, batch_size: int) -> None:

@@ -119,6 +119,16 @@ class TransformerVictim(NeuralVictim):
     def identity(self) -> str:
         return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
 
+    @property
+    def embeddings(self) -> Tensor:
+        table: Tensor = self.network.get_input_embeddings().weight
+        return table
+
+    def row_of(self, word: str) -> int | None:
+        pieces = self.word_pieces(word)
+        is_own = len(pieces) == 1 and pieces[0] != self.tokeniser.original.unk_token_id
+        return pieces[0] if is_own else None
+
     def limit_length(self, tokens: int | None) -> int:
         self.tokeniser.limit = min(self.tokeniser.limit, tokens or self.tokeniser.limit)
         return int(self.tokeniser.limit)
@@ -154,7 +164,7 @@ class TransformerVictim(NeuralVictim):
         if not self._pads and len(set(map(len, batch))) > 1:
             parts = [self.forward(list(alike)) for _, alike in itertools.groupby(batch, len)]
             return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
-        is_frozen = self._is_placed and not torch.is_grad_enabled()
+        is_frozen = self._is_placed and torch.is_inference_mode_enabled()
         network = self._frozen() if is_frozen else self.network
         if self._last_layer is None:
             logits = self._logits(network, batch)

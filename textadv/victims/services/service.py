@@ -54,6 +54,7 @@ class ServiceVictim(OpaqueVictim):
         self.rows_at_once = 2 * caller.concurrency  # While some think, others keep the calls busy.
         self.score_encoded, self._answered = _Unqueued(self.run, 1), Answered(self._fetch)
         self.name = f"{options.api or 'http'}@{self._identity(sampled, options.response)}"
+        self.title = f"the service at {caller.dialect.url.host}"
         self.settings["classes"] = self.classes if declared else None
 
     def _identity(self, sampled: Floats, path: str | None) -> str:

@@ -38,7 +38,8 @@ class Cnn(WordNetwork):
 
 
 class CnnVictim(WordVictim):
-    arch = "cnn"
+    arch, title = "cnn", "a word CNN"
+    has_bounds, audited_words = True, 40_000
     network_type = Cnn
     network: Cnn
 

@@ -111,7 +111,8 @@ def _words(
         order = np.argsort(far)
         firsts = np.searchsorted(far[order], np.arange(sides.shape[1] + 1))
         for side, unit in np.ndindex(*deciding.shape):
-            if (edge := deciding[side, unit]) != NO_EDGE:
+            edge = deciding[side, unit]
+            if edge != NO_EDGE:
                 found[side, unit, CENTRE], junction = words[edge], near[edge]
                 for other in order[firsts[junction] : firsts[junction + 1]]:
                     if taps[words[other], tap, unit] == sides[side, junction, unit]:

@@ -35,7 +35,8 @@ class Lstm(WordNetwork):
 
 
 class LstmVictim(WordVictim):
-    arch = "lstm"
+    arch, title = "lstm", "a word LSTM"
+    audited_words = 12_000
     network_type = Lstm
     network: Lstm
 

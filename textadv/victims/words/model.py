@@ -79,6 +79,24 @@ class WordVictim(NeuralVictim):
         embedding, *others = self.network.parameters()
         return [{"params": [embedding], "eps": self.network.embedding_eps}, {"params": others}]
 
+    @property
+    def embeddings(self) -> Tensor:
+        return self.network.embedding.weight
+
+    def row_of(self, word: str) -> int | None:
+        return self.vocabulary.get(word)
+
+    def add_words(self, words: Iterable[str]) -> None:
+        """Call `grow_embeddings` before the model runs again."""
+        for word in words:
+            self.vocabulary.setdefault(word, len(self.vocabulary) + 1)
+
+    def grow_embeddings(self) -> None:
+        """New words get the unknown word's vector, so no answer changes."""
+        missing = len(self.vocabulary) + 1 - len(self.embeddings)
+        table = nn.functional.pad(self.embeddings.detach(), (0, 0, 0, missing))
+        self.network.embedding = nn.Embedding.from_pretrained(table, False, UNKNOWN)
+
     def limit_length(self, tokens: int | None) -> int:
         self.max_length = tokens or self.max_length
         return self.max_length

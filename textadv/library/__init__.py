@@ -1,0 +1,1 @@
+"""The functions for notebooks and programs. Rows are the commands' own."""

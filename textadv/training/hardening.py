@@ -1,0 +1,57 @@
+"""Training against all the edits of each row: on the worst that are drawn, or on a bound."""
+
+import dataclasses
+import random
+from collections.abc import Sequence
+
+from textadv.attacks.plan import Plan
+from textadv.errors import UsageError
+from textadv.notes import countdown
+from textadv.options import AttackOptions
+from textadv.streams.records import Row
+from textadv.training.fitting import Example, Objective
+from textadv.training.swaps import WorstSwaps
+from textadv.training.tying import Tying
+from textadv.victims.neural import NeuralVictim
+from textadv.victims.words.model import WordVictim
+
+
+def _objective(victim: NeuralVictim, is_certified: bool) -> Objective:
+    if not is_certified:
+        return WorstSwaps(victim)
+    if not victim.has_bounds:
+        raise UsageError("--certified needs a word CNN; for this model give --adversarial")
+    from textadv.training.certified import IntervalLoss
+
+    return IntervalLoss(victim)
+
+
+class Hardening:
+    def __init__(
+        self, victim: NeuralVictim, rows: Sequence[Row], options: AttackOptions, is_certified: bool
+    ) -> None:
+        """A word model's vocabulary may grow, so encode the rows after this."""
+        self.objective, self.tying = _objective(victim, is_certified), Tying(victim)
+        # Unless it is asked for, no judge: it would take longer than the training.
+        plan = Plan(victim, dataclasses.replace(options, min_validity=options.min_validity or 0))
+        self._variants = []
+        for row in countdown(rows, "listing edits", 0, len(rows)):
+            candidates = plan.candidates(row)
+            pool, ids = candidates.pool, candidates.every()
+            self.tying.count(pool, ids)
+            self._variants.append(self.objective.variants(pool, ids))
+        if not any(self._variants):
+            raise UsageError("these --edits find nothing to edit in the rows; choose others")
+        if isinstance(victim, WordVictim):
+            victim.grow_embeddings()
+
+    def with_variants(
+        self, examples: list[Example], sample: int | None, seed: int
+    ) -> list[Example]:
+        """The examples begin with those of the rows. Each epoch draws a sample of its own."""
+        rows = range(len(self._variants))
+        chosen = set(random.Random(seed).sample(rows, min(sample or len(rows), len(rows))))
+        return [
+            example._replace(variants=self._variants[index]) if index in chosen else example
+            for index, example in enumerate(examples)
+        ]
