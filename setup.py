@@ -62,6 +62,7 @@ setup(
             "onnx",
             "onnxruntime",
             "openpyxl",
+            "pandas",
             "peft",
             "pytest",
             "pytest-xdist",

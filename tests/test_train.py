@@ -71,7 +71,7 @@ def test_attack_rows_add_their_adversarial_texts(cnn, attacked, tmp_path):
 def test_adversarial_training_hardens_and_resumes_after_a_kill(cnn, tmp_path):
     (rows := tmp_path / "rows.jsonl").write_text(jsonl(rows_of(REVIEWS)[:30]))
     call = ["train", rows, "--valid", rows, "--from", cnn, "--adversarial", "--epochs", 3]
-    call += ["--synonyms", "wordnet", "-o"]
+    call += ["--scheme", "attack", "--synonyms", "wordnet", "-o"]
     unbroken = command(*call, tmp_path / "whole").stdout
     log = [row["train"] for row in parse(unbroken)]
     assert [row["epoch"] for row in log] == [0, 1, 2, 3]

@@ -12,8 +12,9 @@ _NEARLY = 0.1  # Of the original's margin.
 
 
 class Blindness:
-    def __init__(self, victim: Victim, method: str) -> None:
-        self._victim, self._method = victim, method
+    def __init__(self, victim: Victim, method: str, may_be_flat: bool) -> None:
+        """`may_be_flat`: it is no surprise if no edit moves fine scores, as with unknown names."""
+        self._victim, self._method, self._may_be_flat = victim, method, may_be_flat
         self._misses = 0  # Rows on which another class should have won, or all but did.
 
     def count_miss(self) -> None:
@@ -28,7 +29,7 @@ class Blindness:
         return (
             self._victim.is_random
             or self._victim.gives_names
-            or trail.probe.was_blind(_was_steered(trail))
+            or trail.probe.was_blind(_was_steered(trail), self._may_be_flat)
             or self.looks_sorted(trail)
             or self._is_saturated(trail)
         )

@@ -45,8 +45,8 @@ class FramedProbe(Probe):
         self._frame.saw([state], self._inner.current.logits)
         self.current, self.state = self._frame.framed(self._inner.current), state
 
-    def was_blind(self, was_steered: bool) -> bool:
-        return self._inner.was_blind(was_steered)
+    def was_blind(self, was_steered: bool, may_be_flat: bool) -> bool:
+        return self._inner.was_blind(was_steered, may_be_flat)
 
 
 class _GuidedProbe(FramedProbe, Guide):

@@ -28,7 +28,9 @@ _REPEATS = 20  # A coin passes twice so many once in a million million times.
 class Attacker:
     key = "attack"
 
-    def __init__(self, victim: Victim, options: AttackOptions, seed: int = 0) -> None:
+    def __init__(
+        self, victim: Victim, options: AttackOptions, seed: int = 0, may_be_flat: bool = False
+    ) -> None:
         self.victim, self._seed, self._plan = victim, seed, Plan(victim, options, seed)
         method = self._plan.method
         queries = options.max_queries or method.queries or victim.default_queries
@@ -36,7 +38,7 @@ class Attacker:
         self.settings = self._plan.settings | {"max_queries": queries, "guide": method.guide}
         self.signature = signature(model=victim.name, **victim.settings, **self.settings, seed=seed)
         self.former_signature = victim.as_formerly(self.signature)
-        self._blindness = Blindness(victim, method.signed_name)
+        self._blindness = Blindness(victim, method.signed_name, may_be_flat)
 
     def __call__(self, row: Row) -> Row:
         victim, budget = self.victim, Budget(self._options)

@@ -50,7 +50,7 @@ class Sample:
             raise UsageError(f"{NO_USABLE_ROW}: {cause}")
         for message in errors:
             complain(message)
-        if len(self._by_class) > 1 and self._by_class.pop(None, None):
+        if len(self._by_class) > 1 and self._by_class.pop(None, {}):
             note(f"rows with no label are left out: {self._unlabelled:,}")
 
     def _offer(self, row: Row, victim: Victim) -> None:

@@ -13,12 +13,12 @@ from textadv.victims.victim import Victim
 
 class Effort(NamedTuple):
     rows: float  # Times the standard.
-    queries: int  # For one threat to one row, where they are dear or there are no scores.
+    queries: int  # For one threat to one row, where there are no scores to steer by.
 
 
 EFFORTS = {"quick": Effort(0.25, 150), "standard": Effort(1, 400), "thorough": Effort(5, 2000)}
 _SUITE = 1  # Raised when a threat changes, so that a baseline from before is seen to differ.
-_LEAST_ROWS, _MOST_ROWS = 40, 400
+_LEAST_ROWS, _MOST_ROWS = 50, 400
 _EDITS: dict[str, dict[str, Any]] = {
     "noise": {"edits": "noise", "method": "random"},
     "filler": {"edits": "inserts", "max_edits": NAMES_OR_FILLERS},
@@ -44,28 +44,23 @@ def threats_in(language: str) -> list[str]:
     return [name for name in _EDITS if is_english or not THREATS[name].needs_english]
 
 
-def _search(victim: Victim, threat: str, effort: Effort) -> dict[str, Any]:
-    if victim.is_hard:
-        return {"method": "hard-label", "max_queries": effort.queries}
+def _method(victim: Victim, threat: str) -> str:
     if threat != "disguise":
         can_prove = victim.has_bounds and victim.settings.get("dtype") is None
-        return {"method": "exact" if can_prove else "steepest"}
+        return "exact" if can_prove else "steepest"
     # With no gradient to choose among a hundred spellings a word, choose the words first.
-    return {"method": "by-deleting" if victim.is_opaque else "steepest"}
+    return "by-deleting" if victim.is_opaque else "steepest"
 
 
 class Suite:
     """Each row says which threat it is to face."""
 
     def __init__(self, victim: Victim, options: AuditOptions, seed: int) -> None:
-        self.victim, self._attackers = victim, dict[str, Attacker]()
-        for threat in threats_in(options.language):
-            settings = _search(victim, threat, EFFORTS[options.effort]) | _EDITS[threat]
-            attack = AttackOptions(language=options.language, **settings)
-            self._attackers[threat] = Attacker(victim, attack, seed)
+        self.victim, self._options, self._seed = victim, options, seed
+        self._attackers: dict[tuple[str, bool], Attacker] = {}
         attacks = (
-            attacker.signature.replace(victim.name, "").encode()
-            for attacker in self._attackers.values()
+            self._attacker(threat, victim.is_hard).signature.replace(victim.name, "").encode()
+            for threat in threats_in(options.language)
         )
         self.signature = self.former_signature = signature(
             model=victim.name,
@@ -77,5 +72,18 @@ class Suite:
             seed=seed,
         )
 
+    def _attacker(self, threat: str, by_labels: bool) -> Attacker:
+        if (key := (threat, by_labels)) not in self._attackers:
+            queries = EFFORTS[self._options.effort].queries
+            search = {"method": _method(self.victim, threat)}
+            settings = {"method": "hard-label", "max_queries": queries} if by_labels else search
+            options = AttackOptions(language=self._options.language, **settings | _EDITS[threat])
+            self._attackers[key] = Attacker(self.victim, options, self._seed, may_be_flat=True)
+        return self._attackers[key]
+
     def __call__(self, row: Row) -> Row:
-        return {**self._attackers[row["audit"]["threat"]](row), "audit": row["audit"]}
+        threat, victim = row["audit"]["threat"], self.victim
+        done = self._attacker(threat, victim.is_hard)(row)
+        if done["attack"]["reason"] == "no-signal" and not (victim.is_hard or victim.is_random):
+            done = self._attacker(threat, by_labels=True)(row)  # Such as a forest's votes.
+        return {**done, "audit": row["audit"]}

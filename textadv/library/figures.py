@@ -59,7 +59,7 @@ def report(rows: Rows, output: Place | None = None, **options: Any) -> str:
     from textadv.streams.writer import ErrorTally, refuse_overwriting, write_chunks
 
     source, baseline = take(InputOptions, options), options.pop("baseline", None)
-    path, by = output and os.fspath(output), _listed(options.pop("by", None))
+    path, by = None if output is None else os.fspath(output), _listed(options.pop("by", None))
     kind = format_of(options.pop("format", None), path)
     no_more(options)
     refuse_overwriting(path, files_of(rows, baseline))

@@ -50,6 +50,6 @@ class Adversary:
             held_out = random.Random(0).sample(list(held_out), self._measured)
         figures = summarise(self._attack(held_out, "measuring"))
         rates = ["success_rate", "replaced_rate", "robust_accuracy"]
-        rates += ["certified_accuracy"] * ("certified_accuracy" in figures)
+        rates += ["certified_accuracy"] * (figures.get("certified_accuracy") is not None)
         names = (rate + end for rate in rates for end in ("", "_ci"))
         return {name: figures.get(name) for name in names} | {"attacked_rows": len(held_out)}

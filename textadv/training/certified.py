@@ -28,17 +28,21 @@ class IntervalLoss(Objective):
         return lattice and lattice.edges
 
     def loss(self, part: Sequence[Example], done: float) -> Tensor:
-        head, golds = self.victim.network.head, self.golds(part)
+        ramp, golds = min(1, done / _RAMP), self.golds(part)
+        share, (worst, clean) = _BOUND_SHARE * ramp, self.logits(part, ramp)
+        return share * cross_entropy(worst, golds) + (1 - share) * cross_entropy(clean, golds)
+
+    def logits(self, part: Sequence[Example], width: float) -> tuple[Tensor, Tensor]:
+        """The worst, within this share of each interval; and those of the texts as they are."""
+        head = self.victim.network.head
         plain = [self._one_path(example.encoded) for example in part]
         graphs = [example.variants or path for example, path in zip(part, plain, strict=True)]
-        units, own = self._bounds(graphs + plain).split(len(part))
-        own, ramp = own[:, HIGH], min(1, done / _RAMP)
-        high, low = (own.lerp(units[:, side], ramp)[:, None] for side in (HIGH, LOW))
-        gains = head.weight - head.weight[golds, None]  # By text, rival and unit.
+        units, own = self._bounds(graphs + plain).chunk(2)
+        own = own[:, HIGH]
+        high, low = (own.lerp(units[:, side], width)[:, None] for side in (HIGH, LOW))
+        gains = head.weight - head.weight[self.golds(part), None]  # By text, rival and unit.
         worst = (gains * torch.where(gains > 0, high, low)).sum(2) + head.bias
-        share = _BOUND_SHARE * ramp
-        clean = head(self.victim.network.dropout(own))
-        return share * cross_entropy(worst, golds) + (1 - share) * cross_entropy(clean, golds)
+        return worst, head(self.victim.network.dropout(own))
 
     @staticmethod
     def _one_path(encoded: bytes) -> Edges:

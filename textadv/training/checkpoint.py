@@ -33,19 +33,18 @@ def interrupted_run(output: str) -> str:
 class Checkpoint:
     output: str
     run: str  # Identifies the settings and the rows.
-    network: nn.Module
-    optimiser: torch.optim.Optimizer
     log: list[Row] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
+    _groups: dict[str, dict[str, Tensor]] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
         return part_of(self.output)
 
-    def save(self) -> None:
-        tensors = {f"now/{name}": t for name, t in weights_of(self.network).items()}
+    def save(self, network: nn.Module, optimiser: torch.optim.Optimizer | None) -> None:
+        tensors = {f"now/{name}": t for name, t in weights_of(network).items()}
         tensors |= {f"best/{name}": t for name, t in self.best.items()}
-        for index, state in self.optimiser.state_dict()["state"].items():
+        for index, state in optimiser.state_dict()["state"].items() if optimiser else ():
             tensors |= {f"{index}/{name}": t.cpu().contiguous() for name, t in state.items()}
         with atomic_file(self.path) as file:
             file.write(
@@ -76,7 +75,13 @@ class Checkpoint:
         self.log, self.best = json.loads(metadata["log"]), groups.pop("best", {})
         for row in self.log:
             row["train"]["signature"] = self.run
-        self.network.load_state_dict(groups.pop("now"))
-        state = {int(index): tensors for index, tensors in groups.items()}
-        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": state})
+        self._groups = groups
         note(f"going on after epoch {self.log[-1]['train']['epoch']}")
+
+    def load_into(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        """What `restore` found. Epoch 0 only measures, so after it there is nothing to load."""
+        groups, self._groups = self._groups, {}
+        if groups and self.log[-1]["train"]["epoch"]:
+            network.load_state_dict(groups.pop("now"))
+            state = {int(index): tensors for index, tensors in groups.items()}
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": state})

@@ -13,10 +13,9 @@ from textadv.training.fitting import Example, Objective
 from textadv.training.swaps import WorstSwaps
 from textadv.training.tying import Tying
 from textadv.victims.neural import NeuralVictim
-from textadv.victims.words.model import WordVictim
 
 
-def _objective(victim: NeuralVictim, is_certified: bool) -> Objective:
+def objective_for(victim: NeuralVictim, is_certified: bool) -> Objective:
     if not is_certified:
         return WorstSwaps(victim)
     if not victim.has_bounds:
@@ -27,23 +26,21 @@ def _objective(victim: NeuralVictim, is_certified: bool) -> Objective:
 
 
 class Hardening:
-    def __init__(
-        self, victim: NeuralVictim, rows: Sequence[Row], options: AttackOptions, is_certified: bool
-    ) -> None:
-        """A word model's vocabulary may grow, so encode the rows after this."""
-        self.objective, self.tying = _objective(victim, is_certified), Tying(victim)
+    def __init__(self, objective: Objective, rows: Sequence[Row], options: AttackOptions) -> None:
+        """The victim gets new tokens, so encode the rows after this."""
+        victim = objective.victim
+        self.objective, tying = objective, Tying(victim)
         # Unless it is asked for, no judge: it would take longer than the training.
         plan = Plan(victim, dataclasses.replace(options, min_validity=options.min_validity or 0))
         self._variants = []
         for row in countdown(rows, "listing edits", 0, len(rows)):
             candidates = plan.candidates(row)
             pool, ids = candidates.pool, candidates.every()
-            self.tying.count(pool, ids)
+            tying.count(pool, ids)
             self._variants.append(self.objective.variants(pool, ids))
         if not any(self._variants):
             raise UsageError("these --edits find nothing to edit in the rows; choose others")
-        if isinstance(victim, WordVictim):
-            victim.grow_embeddings()
+        tying.tie()
 
     def with_variants(
         self, examples: list[Example], sample: int | None, seed: int

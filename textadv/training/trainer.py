@@ -1,6 +1,7 @@
 """Train a victim, from nothing or from a model, with or without attacks on it each epoch."""
 
 import dataclasses
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -119,82 +120,89 @@ class Trainer:
         torch.manual_seed(self.seed)
         victim, encoded = self._new_victim(rows, classes)
         victim.place(choose_device(self.model_options.device), self.model_options.dtype)
-        adversary = hardening = None
-        if scheme := self._scheme():
+        scheme, adversary, objective, hardening = self._scheme(), None, None, None
+        if scheme:
             from textadv.training.adversarial import Adversary
-            from textadv.training.hardening import Hardening
+            from textadv.training.hardening import Hardening, objective_for
 
+            objective = None if scheme == ATTACK else objective_for(victim, scheme == CERTIFIED)
             adversary = Adversary(victim, self.attack_options, self.options.attack_sample, scheme)
-            if scheme != ATTACK:
-                hardening = Hardening(victim, clean, self.attack_options, scheme == CERTIFIED)
-        golds = map(classes.index_of, rows)
-        examples = _examples(victim, rows) if hardening else list(map(Example, encoded, golds))
-        held_out = _examples(victim, valid)
-        recipe = self._recipe(victim, len(examples), scheme)
-
-        data, former_data = _fingerprints(rows + valid)
-        signed = signature(
-            start=victim.name,
-            data=data,
-            **recipe._asdict(),
-            max_length=self.options.max_length,
-            **victim.settings,
-            **(adversary.settings if adversary else {}),
-            seed=self.seed,
-        )
-        optimiser = torch.optim.Adam(victim.parameter_groups(), recipe.lr, fused=True)
-        state = Checkpoint(self.output, signed, victim.network, optimiser)
-        state.restore(self.resume, signed.replace(f"|data:{data}|", f"|data:{former_data}|"))
-        victim.weights_changed()
+        recipe = self._recipe(victim, len(rows), scheme)
+        state = self._state(victim, rows + valid, recipe, adversary.settings if adversary else {})
         yield from state.log
 
-        first = 0 if adversary else 1
-        parts = Halving(recipe.batch_size)
-        for epoch in range(first + len(state.log), recipe.epochs + 1):
-            # Seeded by the epoch, so that a resumed run repeats an unbroken one.
-            epoch_seed = self.seed * 1000 + epoch
-            loss, trained = None, []
-            if epoch:
-                trained = examples
-                if hardening:
-                    trained = hardening.with_variants(
-                        examples, self.options.attack_sample, epoch_seed
-                    )
-                    if epoch == 1:
-                        hardening.tying.tie()
-                elif adversary:
-                    trained = examples + _examples(victim, adversary.successes(clean, epoch_seed))
-                torch.manual_seed(epoch_seed)
-                steps = batches(trained, recipe.batch_size, epoch_seed)
-                objective = hardening.objective if hardening else None
-                loss = six_decimals(
-                    fit_epoch(victim, optimiser, steps, epoch, recipe.epochs, parts, objective)
-                )
-            edited = len(trained[len(clean) :]) + sum(bool(e.variants) for e in trained)
+        def measured(epoch: int, loss: float | None, edited: int) -> Row:
             figures = {
                 "epoch": epoch,
                 "loss": loss,
-                "accuracy": six_decimals(accuracy(victim, held_out)),
+                "accuracy": six_decimals(accuracy(victim, held_out())),
                 **(adversary.measure(valid) if adversary else {}),
                 "clean_rows": len(clean) if epoch else 0,
                 "adversarial_rows": edited,
                 "valid_rows": len(valid),
-                "model": victim.identity() if epoch else victim.name,
-                "signature": signed,
+                "model": victim.identity(),
+                "signature": state.run,
             }
+            return {"train": figures}
+
+        held_out = functools.cache(lambda: _examples(victim, valid))
+        if adversary and not state.log:
+            state.log.append(measured(0, None, 0))
+            state.save(victim.network, None)
+            yield state.log[-1]
+        examples = list(map(Example, encoded, map(classes.index_of, rows)))
+        if objective:
+            torch.manual_seed(self.seed)
+            hardening = Hardening(objective, clean, self.attack_options)
+            examples = _examples(victim, rows)
+            held_out.cache_clear()
+        optimiser = torch.optim.Adam(victim.parameter_groups(), recipe.lr, fused=True)
+        state.load_into(victim.network, optimiser)
+        victim.weights_changed()
+
+        parts = Halving(recipe.batch_size)
+        for epoch in range(len(state.log) + (not adversary), recipe.epochs + 1):
+            # Seeded by the epoch, so that a resumed run repeats an unbroken one.
+            epoch_seed, trained = self.seed * 1000 + epoch, examples
+            if hardening:
+                trained = hardening.with_variants(examples, self.options.attack_sample, epoch_seed)
+            elif adversary:
+                trained = examples + _examples(victim, adversary.successes(clean, epoch_seed))
+            torch.manual_seed(epoch_seed)
+            steps = batches(trained, recipe.batch_size, epoch_seed)
+            loss = fit_epoch(victim, optimiser, steps, epoch, recipe.epochs, parts, objective)
+            edited = len(trained) - len(clean) + sum(bool(e.variants) for e in trained)
+            row = measured(epoch, six_decimals(loss), edited)
             # Clean accuracy says nothing of robustness, so it chooses only among clean epochs.
-            is_best = all(figures["accuracy"] >= row["train"]["accuracy"] for row in state.log)
+            is_best = all(row["train"]["accuracy"] >= r["train"]["accuracy"] for r in state.log)
             if is_best and not adversary and not given_attacks:
                 state.best = weights_of(victim.network)
-            state.log.append({"train": figures})
-            state.save()
-            yield state.log[-1]
+            state.log.append(row)
+            state.save(victim.network, optimiser)
+            yield row
 
         if state.best:
             victim.network.load_state_dict(state.best)
         save_victim(victim, Path(self.output))
         state.path.unlink()
         note(f"saved {victim.identity()} in {self.output}")
+
+    def _state(
+        self, victim: NeuralVictim, rows: Sequence[Row], recipe: Recipe, more: dict[str, object]
+    ) -> Checkpoint:
+        data, former_data = _fingerprints(rows)
+        signed = signature(
+            start=victim.name,
+            data=data,
+            **recipe._asdict(),
+            max_length=self.options.max_length,
+            **victim.settings,
+            **more,
+            seed=self.seed,
+        )
+        state = Checkpoint(self.output, signed)
+        state.restore(self.resume, signed.replace(f"|data:{data}|", f"|data:{former_data}|"))
+        return state
 
     def _scheme(self) -> str | None:
         if not self.options.adversarial:

@@ -1,54 +1,67 @@
-"""Before hardening, each word's vector moves toward those of the words that it may stand for.
+"""Before hardening, each synonym's vector moves toward those of the words that it stands for.
 
-Most flips come from a synonym that training rarely or never showed, and that the model misreads.
+Most flips come from a synonym that training never showed: a word model does not know it, and a
+transformer reads it in pieces. Training on examples would take long to teach each one.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 
-import torch
+import numpy as np
 
 from textadv.language.edit import MISSPELLINGS
 from textadv.language.pool import Indices, Pool
 from textadv.language.words import fold, words_of
 from textadv.victims.neural import NeuralVictim
+from textadv.victims.scores import Floats
 from textadv.victims.words.model import WordVictim
+
+_UNTIED = {*MISSPELLINGS, "inserts", "names"}
+_AS_SYNONYM = 0.3  # The weight of one such use of a word, against one in the text itself.
+_MOST_OWN_USES = 0.5  # For each use as a synonym. With more, its pieces have been learnt.
 
 
 class Tying:
-    weight = 0.3  # Of a word's use as a synonym, against one in the text itself.
-    prior = 1.0
-
     def __init__(self, victim: NeuralVictim) -> None:
-        self._victim, self._known = victim, len(victim.embeddings)
-        self._uses: Counter[str] = Counter()
-        self._swaps: Counter[tuple[str, str]] = Counter()
+        self._victim, self._texts = victim, list[str]()
+        self._stands_for: dict[str, Counter[str]] = defaultdict(Counter)
 
     def count(self, pool: Pool, ids: Indices) -> None:
-        """A word model takes the synonyms that it lacks into its vocabulary."""
-        self._uses.update(words_of(pool.document.text))
-        edits = map(pool.edit, ids[pool.is_swap[ids]].tolist())
-        swaps = [(fold(e.old), fold(e.new)) for e in edits if e.kind not in MISSPELLINGS]
-        self._swaps.update(swaps)
-        if isinstance(victim := self._victim, WordVictim):
+        """A word model gives its new words their ids at once."""
+        victim = self._victim
+        self._texts.append(pool.document.text)
+        ids = ids[pool.is_swap[ids]] if isinstance(victim, WordVictim) else ids
+        edits = (edit for edit in map(pool.edit, ids.tolist()) if edit.kind not in _UNTIED)
+        swaps = [(fold(e.old), fold(e.new)) for e in edits if e.old.strip() and e.new.strip()]
+        for old, new in swaps:
+            self._stands_for[new][old] += 1
+        if isinstance(victim, WordVictim):
             victim.add_words(new for old, new in swaps if old in victim.vocabulary)
 
-    @torch.no_grad()
+    def _own_uses(self) -> Counter[str]:
+        phrases = {tuple(words_of(phrase)): phrase for phrase in self._stands_for}
+        lengths, uses = set(map(len, phrases)) - {0}, Counter[str]()
+        for words in map(words_of, self._texts):
+            for length in lengths:
+                runs = zip(*(words[start:] for start in range(length)), strict=False)
+                uses.update(filter(None, map(phrases.get, runs)))
+        return uses
+
     def tie(self) -> None:
-        """Each vector becomes the mean of its own and theirs, weighted by use."""
-        table, row_of = self._victim.embeddings, self._victim.row_of
-        links = [
-            (new, old, self.weight * count)
-            for words, count in self._swaps.items()
-            for old, new in [map(row_of, words)]
-            if old is not None and new is not None and old < self._known
-        ]
-        if not links:
-            return
-        new, old, weights = (torch.tensor(c, device=table.device) for c in zip(*links, strict=True))
-        totals = torch.zeros_like(table[:, 0])
-        for word, count in self._uses.items():
-            if (row := row_of(word)) is not None and row < self._known:
-                totals[row] += count
-        totals[: self._known] += self.prior
-        shares = weights / totals.index_add_(0, new, weights.to(table.dtype))[new]
-        table.index_add_(0, new, shares[:, None].to(table.dtype) * (table[old] - table[new]))
+        victim, uses = self._victim, self._own_uses()
+        words = {*self._stands_for, *(old for olds in self._stands_for.values() for old in olds)}
+        known = {word: vector for word in words if (vector := victim.vector_of(word)) is not None}
+        tied: dict[str, Floats] = {}
+        for _ in range(2):  # A word that has just got a vector can give one.
+            known |= tied
+            for new, olds in self._stands_for.items():
+                shares = {old: _AS_SYNONYM * n for old, n in olds.items() if old in known}
+                is_learnt = uses[new] * _AS_SYNONYM > _MOST_OWN_USES * sum(shares.values())
+                if new in tied or not shares:
+                    continue
+                if new in known:
+                    shares[new] = shares.get(new, 0) + uses[new] + 1
+                elif is_learnt and not isinstance(victim, WordVictim):
+                    continue
+                vectors = [known[word] for word in shares]
+                tied[new] = np.average(vectors, 0, list(shares.values()))
+        victim.set_vectors(tied)

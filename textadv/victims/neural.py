@@ -1,7 +1,7 @@
 """What victims made of torch modules share: a device, a linear head, and being trainable."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -92,14 +92,13 @@ class NeuralVictim(TorchVictim):
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the model's files, and return what its manifest must say."""
 
-    @property
     @abstractmethod
-    def embeddings(self) -> Tensor:
-        """The table of input vectors."""
+    def vector_of(self, word: str) -> Floats | None:
+        """The input vector of a word or phrase that has one to itself."""
 
     @abstractmethod
-    def row_of(self, word: str) -> int | None:
-        """In that table, if the word has a row to itself."""
+    def set_vectors(self, vectors: Mapping[str, Floats]) -> None:
+        """A word or phrase that has no vector to itself becomes a token."""
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [{"params": list(self.network.parameters())}]

@@ -72,7 +72,7 @@ class Probe(ABC):
         """Bounds on the text vector under any of these edits, if the victim has such."""
         return None
 
-    def was_blind(self, was_steered: bool) -> bool:
+    def was_blind(self, was_steered: bool, may_be_flat: bool) -> bool:
         """Whether the scores so far were too flat to tell a useful edit from a useless one."""
         return False
 

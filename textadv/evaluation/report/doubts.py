@@ -27,15 +27,10 @@ def doubts_of(run: Run) -> Iterator[str]:
     for warning in run.stuck:
         yield f"{warning[0].upper()}{warning[1:]}."
     if (undecided := figures["undecided"]) > _MANY_UNDECIDED * (rows - figures["skipped"]):
-        most = (
-            f"; at most {percent((rate.hits + undecided) / rate.count, 0)} are"
-            if rate.count
-            else ""
-        )
         more = "--effort thorough" if run.threat else "a higher --max-queries or --max-nodes"
         is_cut = {"max-queries", "max-nodes"} & figures["reasons"].keys()
         yield (
-            f"Many rows are undecided: {undecided:,}. None counts as robust{most}. "
+            f"Many rows are undecided: {undecided:,}. None counts as robust. "
             + (f"Try {more}." if is_cut else "Let the model give steady, unrounded scores.")
         )
     if figures["errors"]:

@@ -30,7 +30,7 @@ class Flip(NamedTuple):
 
 class Finding(NamedTuple):
     key: Key  # Its kind, and what it is about.
-    count: int
+    times: int
     share_of: int  # For a leak, the attacked rows of the first class.
     flips: list[Flip]
 
@@ -45,15 +45,15 @@ class Finding(NamedTuple):
     @property
     def briefly(self) -> str:
         if self.kind == "leak":
-            return f"{' → '.join(self.key[1:])} ({self.count:,} of {self.share_of:,})"
-        return f"{self.subject} ({self.count:,})"
+            return f"{' → '.join(self.key[1:])} ({self.times:,} of {self.share_of:,})"
+        return f"{self.subject} ({self.times:,})"
 
     @property
     def sentence(self) -> str:
-        flips = f"{self.count:,} flip{'s' * (self.count > 1)}"
+        flips = f"{self.times:,} flip{'s' * (self.times > 1)}"
         if self.kind == "leak":
             first, second = self.key[1:]
-            return f"{first} leaks into {second} on {self.count:,} of its {self.share_of:,} rows"
+            return f"{first} leaks into {second} on {self.times:,} of its {self.share_of:,} rows"
         return f"{self.subject} is {'edited' if self.kind == 'word' else 'the swap'} in {flips}"
 
     def record(self) -> Row:
@@ -61,7 +61,7 @@ class Finding(NamedTuple):
         return {
             "kind": self.kind,
             **dict(zip(names, self.key[1:], strict=True)),
-            "count": self.count,
+            "count": self.times,
             "text": self.sentence,
             "examples": [flip.record for flip in self.flips],
         }

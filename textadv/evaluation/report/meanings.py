@@ -6,6 +6,7 @@ from textadv.evaluation.report.tables import Table
 
 _MEANINGS = {
     "Right %": "rows that the model gets right, and keeps right under that threat",
+    "At most %": "the same, if no undecided row can be flipped",
     "Change": "in points, on the rows that the baseline has too",
     "Fooled": "rows that were right, and that the threat flipped",
     "Proved %": "rows that are right and that, by proof, no allowed edits flip",

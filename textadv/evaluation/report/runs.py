@@ -71,6 +71,7 @@ class Run:
         self.flips: Counter[tuple[str, str]] = Counter()
         self.confusions: Counter[tuple[str, str]] = Counter()  # Of the originals.
         self.successes, self.foreign = Flips(), Rate()
+        self._labelled_undecided = 0
         self.untouched = 0  # Rows with nothing to edit.
         self.epochs: list[Row] = []
 
@@ -85,6 +86,12 @@ class Run:
     @property
     def stuck(self) -> list[str]:
         return list(stuck_runs([self.summary.answers]).values())
+
+    @property
+    def most_robust(self) -> float | None:
+        """The robust accuracy if no undecided row could be flipped."""
+        rate = self.summary.rate("robust_accuracy")
+        return (rate.hits + self._labelled_undecided) / rate.count if rate.count else None
 
     def has(self, key: str) -> bool:
         return key in self.summary.signatures
@@ -108,6 +115,7 @@ class Run:
         attack = row["attack"]
         self.successes.add(row, example, self.threat)
         if facts.label is not None:
+            self._labelled_undecided += facts.status == "undecided"
             self.confusions[facts.label, answer_name(attack["before"]["label"])] += 1
         if self.foreign.count < _GLANCED_ROWS:
             self.foreign.add(looks_foreign(Document(row["text"][:_GLANCED_CHARACTERS])))
@@ -181,7 +189,8 @@ class Runs:
 
     def _new_run(self, traits: dict[str, str], threat: str | None) -> Run:
         traits = {"threat": threat, **traits} if threat else traits
-        return Run(traits, self._seed, threat, self._earlier and self._earlier.comparison(threat))
+        comparison = self._earlier.comparison(threat) if self._earlier else None
+        return Run(traits, self._seed, threat, comparison)
 
     def finish(self) -> list[Run]:
         if not self._runs:
@@ -196,7 +205,7 @@ class Runs:
 
 def _model_in_words(row: Row) -> str:
     """Older rows have only the kind before the @."""
-    result = next((row[key] for key in RESULT_KEYS if isinstance(row.get(key), dict)), {})
+    result: Row = next((row[key] for key in RESULT_KEYS if isinstance(row.get(key), dict)), {})
     kind = str(result.get("model") or "").partition("@")[0]
     return str(
         result.get("model_name") or _KINDS.get(kind, f"a {kind} model" if kind else "the model")

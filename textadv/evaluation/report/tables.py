@@ -158,19 +158,20 @@ def _baseline_table(runs: Sequence[Run]) -> list[Table]:
 
 def threat_table(by_threat: Mapping[str, Row]) -> Table:
     """An audit's accuracy with no attack, under each threat, and under all."""
-    whole = by_threat[ALL]
+    whole, is_open = by_threat[ALL], any(figures["undecided"] for figures in by_threat.values())
     clean = {"robust_accuracy": whole["accuracy"], "robust_accuracy_ci": whole["accuracy_ci"]}
     clean["baseline"] = {"robust_accuracy": whole.get("baseline", {}).get("accuracy")}
     lines: list[Line] = [(["No attack", "the texts as they are"], clean)]
     for name, figures in by_threat.items():
         is_idle = figures["success_rate"] is None and figures["nothing_to_edit"]
         meaning = "nothing in these texts to edit" if is_idle else THREATS[name].meaning
-        shown = {"baseline": {}} | ({} if is_idle else figures)
+        shown: Row = {"baseline": {}} | ({} if is_idle else figures)
         lines.append(
             ([THREATS[name].title, meaning], shown | {"undecided": figures["undecided"] or None})
         )
     columns = [
         _figure("Right %", "robust_accuracy", digits=0),
+        *([_figure("At most %", "robust_accuracy_at_most", digits=0)] * is_open),
         _change("Change", "robust_accuracy", digits=0),
         _count("Fooled", "success"),
         _figure("Proved %", "proved", digits=0),

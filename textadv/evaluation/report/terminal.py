@@ -88,8 +88,8 @@ def _summary(table: Table) -> Iterator[RenderableType]:
 def _threats(table: Table) -> Iterator[RenderableType]:
     grid = Grid(box=None, header_style="dim", padding=(0, 2, 0, 0), pad_edge=False)
     grid.add_column("Threat", no_wrap=True)
-    for name in table.header[table.names :]:
-        grid.add_column(name, justify="right", no_wrap=True)
+    for title in table.header[table.names :]:
+        grid.add_column(title, justify="right", no_wrap=True)
     grid.add_column(table.header[1], style="dim")
     for name, meaning, *cells in table.rows:
         grid.add_row(name.value, *(_cell(cell, " ") for cell in cells), meaning.value)

@@ -80,6 +80,8 @@ class Verdict:
                 f"Under {attack}, {model} changes its answer on {figures['success']:,} of {where}."
             )
         accuracy, robust = (percent(figures[key], 0) for key in ("accuracy", "robust_accuracy"))
+        if (most := percent(run.most_robust, 0)) != robust:
+            robust = f"between {robust} and {most}"
         return f"On {where}, {model} is right on {accuracy}, and on {robust} under {attack}."
 
     @cached_property
@@ -94,7 +96,8 @@ class Verdict:
         untouched = self.threats[threat].untouched
         if threat != ALL and untouched and untouched == figures["rows"] - figures["skipped"]:
             figures = figures | {key + end: None for key in _NO_FIGURE for end in ("", "_ci")}
-        return figures | {"nothing_to_edit": untouched}
+        most = None if figures["robust_accuracy"] is None else self.threats[threat].most_robust
+        return figures | {"robust_accuracy_at_most": most, "nothing_to_edit": untouched}
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -43,7 +43,7 @@ def _title(owner: Any) -> str:
 
 
 class FunctionVictim(OpaqueVictim):
-    subject, audited_words = "the model's function", 12_000
+    subject, audited_words = "the model's function", 8_000
 
     def __init__(self, function: Any, options: ModelOptions | None = None) -> None:
         options, owner = options or ModelOptions(), getattr(function, "__self__", function)

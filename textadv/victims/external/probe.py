@@ -44,7 +44,8 @@ class FunctionProbe(PlainProbe):
             is_on = np.abs(part - (part * self._grids).round() / self._grids) < _FLOAT32
             self._grids = self._grids[(is_on & ((1 - part) * self._grids <= _MOST_STEPS)).all(0)]
 
-    def was_blind(self, was_steered: bool) -> bool:
+    def was_blind(self, was_steered: bool, may_be_flat: bool) -> bool:
         """Among fine scores, an edit that changes nothing is of no use. Coarse ones may hide it."""
         is_coarse = self._is_saturated or len(self._grids) > 0
-        return self._has_tied and (not self._has_moved or (is_coarse and not was_steered))
+        is_flat = not self._has_moved and (is_coarse or not may_be_flat)
+        return self._has_tied and (is_flat or (is_coarse and not was_steered))

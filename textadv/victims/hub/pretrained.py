@@ -127,6 +127,7 @@ class Tokeniser:
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self.original = tokenizer
+        self.special = frozenset(tokenizer.all_special_ids)
         self._lock = threading.Lock()
         config = model.config.get_text_config()
         positions = getattr(config, "max_position_embeddings", None) or -1
@@ -189,6 +190,15 @@ class Tokeniser:
         with self._lock:
             ids: list[int] = self.original.encode(f" {word}", add_special_tokens=False)
         return ids
+
+    def add_words(self, words: Sequence[str]) -> int:
+        """Each becomes one token, with the space before it. Returns the number of tokens."""
+        # One that is a piece already would get that piece's id, and so change other words.
+        new = sorted(set(words) - self.original.get_vocab().keys())
+        whole = {"single_word": True, "lstrip": True, "normalized": True}
+        with self._lock:
+            self.original.add_tokens([transformers.AddedToken(word, **whole) for word in new])
+        return len(self.original)
 
     def tensors(self, batch: Sequence[Pieces], device: torch.device) -> dict[str, Tensor]:
         """Padded to the batch's longest. An empty text is one pad token."""

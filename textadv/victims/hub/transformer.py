@@ -3,7 +3,7 @@
 import functools
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -119,15 +119,26 @@ class TransformerVictim(NeuralVictim):
     def identity(self) -> str:
         return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
 
-    @property
-    def embeddings(self) -> Tensor:
-        table: Tensor = self.network.get_input_embeddings().weight
-        return table
-
-    def row_of(self, word: str) -> int | None:
+    def _token_of(self, word: str) -> int | None:
         pieces = self.word_pieces(word)
-        is_own = len(pieces) == 1 and pieces[0] != self.tokeniser.original.unk_token_id
+        is_own = len(pieces) == 1 and pieces[0] not in self.tokeniser.special
         return pieces[0] if is_own else None
+
+    def vector_of(self, word: str) -> Floats | None:
+        token, table = self._token_of(word), self.network.get_input_embeddings().weight
+        return None if token is None else to_numpy(table[token]).copy()
+
+    @torch.no_grad()
+    def set_vectors(self, vectors: Mapping[str, Floats]) -> None:
+        tokens = self.tokeniser.add_words([w for w in vectors if self._token_of(w) is None])
+        self.word_pieces.cache_clear()
+        if tokens > len(self.network.get_input_embeddings().weight):
+            self.network.resize_token_embeddings(tokens, mean_resizing=False)
+        table = self.network.get_input_embeddings().weight
+        for word, vector in vectors.items():
+            if (token := self._token_of(word)) is not None:
+                table[token] = table.new_tensor(vector)
+        self.weights_changed()
 
     def limit_length(self, tokens: int | None) -> int:
         self.tokeniser.limit = min(self.tokeniser.limit, tokens or self.tokeniser.limit)

@@ -33,7 +33,8 @@ class Bounded(NamedTuple):
 
 def bounds_of(edges: Edges, taps: Floats, bias: Floats) -> Bounds:
     lefts, rights = _neighbours(edges.tails, edges.heads, edges.words, taps)
-    return Bounds(*_pooled(*edges, taps, bias, lefts, rights), lefts, rights)
+    units, deciding = _pooled(*edges, taps, bias, lefts, rights)
+    return Bounds(units, deciding, lefts, rights)
 
 
 def deciding_words(edges: Edges, taps: Floats, bounds: Bounds) -> Ids:

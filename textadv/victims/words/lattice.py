@@ -210,8 +210,8 @@ def _laid_out(arcs: list[Arc], lengths: list[int], max_length: int, most_edits: 
         np.append(may_count[is_near], np.zeros(ends, bool)),
         np.append(is_sure[is_near], np.zeros(ends, bool)),
     )
-    arc_of = np.append(arc_of[is_near], np.full(ends, NO_ARC)).astype(np.int32)
-    return Lattice(arcs, edges, arc_of, is_limited and bool(latest[-1] > max_length + 2))
+    owners = np.append(arc_of[is_near], np.full(ends, NO_ARC)).astype(np.int32)
+    return Lattice(arcs, edges, owners, is_limited and bool(latest[-1] > max_length + 2))
 
 
 def _places(

@@ -5,7 +5,7 @@ import itertools
 import json
 from abc import abstractmethod
 from array import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,6 +18,7 @@ from textadv.language.document import Document
 from textadv.language.words import Span, fold, words_of
 from textadv.victims.classes import ClassNames
 from textadv.victims.neural import NeuralVictim, head_of, to_numpy, weights_fingerprint
+from textadv.victims.scores import Floats
 
 UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
 HIDDEN_UNITS = 128
@@ -79,23 +80,23 @@ class WordVictim(NeuralVictim):
         embedding, *others = self.network.parameters()
         return [{"params": [embedding], "eps": self.network.embedding_eps}, {"params": others}]
 
-    @property
-    def embeddings(self) -> Tensor:
-        return self.network.embedding.weight
-
-    def row_of(self, word: str) -> int | None:
-        return self.vocabulary.get(word)
+    def vector_of(self, word: str) -> Floats | None:
+        table, row = self.network.embedding.weight, self.vocabulary.get(word, UNKNOWN)
+        return to_numpy(table[row]).copy() if UNKNOWN < row < len(table) else None
 
     def add_words(self, words: Iterable[str]) -> None:
-        """Call `grow_embeddings` before the model runs again."""
+        """Call `set_vectors` before the model runs again."""
         for word in words:
             self.vocabulary.setdefault(word, len(self.vocabulary) + 1)
 
-    def grow_embeddings(self) -> None:
-        """New words get the unknown word's vector, so no answer changes."""
-        missing = len(self.vocabulary) + 1 - len(self.embeddings)
-        table = nn.functional.pad(self.embeddings.detach(), (0, 0, 0, missing))
-        self.network.embedding = nn.Embedding.from_pretrained(table, False, UNKNOWN)
+    def set_vectors(self, vectors: Mapping[str, Floats]) -> None:
+        self.add_words(vectors)
+        table = self.network.embedding.weight.detach()
+        table = nn.functional.pad(table, (0, 0, 0, len(self.vocabulary) + 1 - len(table)))
+        for word, vector in vectors.items():
+            table[self.vocabulary[word]] = table.new_tensor(vector)
+        self.network.embedding = nn.Embedding(len(table), table.shape[1], UNKNOWN, _weight=table)
+        self.weights_changed()
 
     def limit_length(self, tokens: int | None) -> int:
         self.max_length = tokens or self.max_length

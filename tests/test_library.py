@@ -1,0 +1,63 @@
+"""Each command is a function that gives what the command writes."""
+
+import json
+
+import pandas
+import pyarrow
+import pytest
+from shell import KEYWORDS, REVIEWS, parse, rows_of
+from shell import textadv as command
+from test_docs import COMMANDS
+
+import textadv
+from textadv.errors import GateError
+
+
+def test_every_command_has_a_function_and_help_that_ends_with_an_example():
+    for name in COMMANDS:
+        assert name.replace("-", "_").replace(" ", "_") in textadv.__all__
+        *_, title, example = command(*name.split(), "--help").stdout.splitlines()
+        assert title == "Example:"
+        assert f"textadv {name} " in example
+    assert "\nLimits:\n  --max-edits" in command("attack", "--help").stdout
+
+
+def test_functions_give_what_the_commands_write(attacked, tmp_path):
+    rows = rows_of(attacked)
+    assert list(textadv.predict(rows, KEYWORDS)) == parse(
+        command("predict", "-m", KEYWORDS, attacked).stdout
+    )
+    assert textadv.freq_table(REVIEWS) == parse(command("freq-table", REVIEWS).stdout)
+    written = command("stats", attacked, "--by", "label", "--baseline", attacked).stdout
+    groups = textadv.stats(rows, by="label", baseline=str(attacked))
+    assert json.loads(json.dumps(groups)) == parse(written)
+    with pytest.raises(GateError):
+        textadv.stats(rows, require="success_rate<=0")
+    text = textadv.report(rows, tmp_path / "r.md", baseline=rows)
+    assert "Change since the baseline" in text
+    assert text == (tmp_path / "r.md").read_text()
+    call = ["report", "--format", "markdown", "--baseline", attacked]
+    assert text == command(*call, stdin=attacked.read_text()).stdout
+    textadv.survey_export(rows, tmp_path / "study", sample=3)
+    items = json.loads((tmp_path / "study/key.json").read_text())["items"]
+    answers = [f"{name},{item['gold']}" for name, item in items.items() if item["task"] == "label"]
+    (sheet := tmp_path / "synthetic.csv").write_text("\n".join(["item,answer", *answers]))
+    scored = command("survey", "score", tmp_path / "study", sheet).stdout
+    assert json.loads(json.dumps(textadv.survey_score(tmp_path / "study", [sheet]))) == parse(
+        scored
+    )
+
+
+def test_train_takes_a_data_frame(tmp_path):
+    frame = pandas.read_json(REVIEWS, lines=True)
+    log = textadv.train(frame, tmp_path / "a", arch="cnn", epochs=1, valid=frame)
+    call = ["train", REVIEWS, "--valid", REVIEWS, "--arch", "cnn", "--epochs", 1]
+    assert log == parse(command(*call, "-o", tmp_path / "b").stdout)
+
+
+@pytest.mark.parametrize("kind", [pandas.DataFrame, pyarrow.table])
+def test_a_frame_with_its_own_columns_and_a_missing_label(kind):
+    frame = kind({"review": ["A dull film.", "Superb."], "stars": [0, None]})
+    rows = list(textadv.predict(frame, KEYWORDS, text_field="review", label_field="stars"))
+    assert [row["predict"]["gold"] for row in rows] == ["negative", None]
+    assert rows[1]["label"] is None
