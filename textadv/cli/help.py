@@ -72,7 +72,7 @@ FLAGS: dict[str, Any] = {
     "copies": option("N", "Edited copies of each plain row; 1 by default."),
     "AugmentOptions.edits": option("KIND,...", "As for attack; by default those of an audit."),
     "AugmentOptions.min_validity": option(
-        "P", "Keep only texts that the judge rates at least P; 0.5 by default."
+        "P", "What the judge must give an attack, or a copy's new word; 0.5 by default."
     ),
     "DetectOptions.method": option(
         "NAME", "combined (default), spelling, fgws, occlusion or confidence."

@@ -21,7 +21,7 @@ from textadv.resolver import resolve
 from textadv.victims.victim import Victim
 
 # These claim to keep the meaning, and the judge can weigh them.
-FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "noise", "inserts"}
+_FAITHFUL = {"synonyms", "masked", "typos", "lookalikes", "spacing", "case", "noise", "inserts"}
 
 
 class Catalogue:
@@ -70,7 +70,7 @@ class Catalogue:
         """Only for words that need it, and only beside edits that it can weigh."""
         options = self._options
         is_needed = self._has_natural or "masked" in options.sources
-        return is_needed and options.synonyms == "natural" and set(options.sources) <= FAITHFUL
+        return is_needed and options.synonyms == "natural" and set(options.sources) <= _FAITHFUL
 
     @property
     def english_only(self) -> list[str]:

@@ -42,13 +42,14 @@ class Hardening:
             raise UsageError("these --edits find nothing to edit in the rows; choose others")
         tying.tie()
 
-    def with_variants(
-        self, examples: list[Example], sample: int | None, seed: int
+    def epoch(
+        self, examples: list[Example], sample: int | None, seed: int, is_new: bool
     ) -> list[Example]:
-        """The examples begin with those of the rows. Each epoch draws a sample of its own."""
+        """`examples` begin with the rows'. Only a new model also learns from the unsampled."""
         rows = range(len(self._variants))
         chosen = set(random.Random(seed).sample(rows, min(sample or len(rows), len(rows))))
         return [
             example._replace(variants=self._variants[index]) if index in chosen else example
             for index, example in enumerate(examples)
+            if index in chosen or is_new or index not in rows
         ]

@@ -14,6 +14,11 @@ from textadv.language.pool import NO_INDICES, Indices, Pool
 from textadv.training.fitting import Example, Objective
 from textadv.victims.neural import to_numpy
 from textadv.victims.scores import Floats
+from textadv.victims.words.model import WordVictim
+
+_LEAST_TRIALS = 4
+_TRIED_CHARACTERS = 7500  # For one text, on a word model. A transformer is too slow for more.
+_EDITED_SITES = 0.7
 
 
 class Choices(NamedTuple):
@@ -57,12 +62,7 @@ class Choices(NamedTuple):
 
 
 class WorstSwaps(Objective):
-    """The loss on a text, on its worst variant, and on the gap between their logits."""
-
-    words = 1500
-    least = 4
-    share = 0.7
-    pairing = 1.0
+    """The mean of the loss on a text and on the worst of its variants that some trials find."""
 
     def variants(self, pool: Pool, ids: Indices) -> Choices | None:
         return Choices.of(pool, ids) if len(ids) else None
@@ -71,12 +71,16 @@ class WorstSwaps(Objective):
         edited = [example for example in part if example.variants]
         worst = self._worst(edited) if edited else []
         is_edited = torch.tensor([bool(example.variants) for example in part])
-        _, logits = self.victim.forward([*(example.encoded for example in part), *worst])
-        clean, golds = logits[: len(part)].float(), self.golds(part)
+        logits = self._logits([*(example.encoded for example in part), *worst])
+        clean, golds = logits[: len(part)], self.golds(part)
         attacked = clean.clone()
-        attacked[is_edited] = logits[len(part) :].float()
-        loss = (cross_entropy(clean, golds) + cross_entropy(attacked, golds)) / 2
-        return loss + self.pairing * (attacked - clean).var(1, correction=0).mean()
+        attacked[is_edited] = logits[len(part) :]
+        return (cross_entropy(clean, golds) + cross_entropy(attacked, golds)) / 2
+
+    def _logits(self, texts: Sequence[object]) -> Tensor:
+        is_halved = getattr(self.victim, "rough_type", None) == torch.bfloat16
+        with torch.autocast(self.victim.device.type, torch.bfloat16, enabled=is_halved):
+            return self.victim.forward(texts)[1].float()
 
     def _worst(self, examples: Sequence[Example]) -> list[object]:
         # From torch's generator, which the trainer seeds for each epoch.
@@ -96,10 +100,11 @@ class WorstSwaps(Objective):
 
     def _trials(self, choices: Choices, generator: np.random.Generator) -> list[Indices]:
         """No edit and then each alone, if that is cheap enough; or else random sets of them."""
-        count = max(self.least, self.words // (len(choices.document.text) // 5 + 1))
+        characters = _TRIED_CHARACTERS * isinstance(self.victim, WordVictim)
+        count = max(_LEAST_TRIALS, characters // (len(choices.document.text) + 5))
         if len(choices.new) < count:
             return [NO_INDICES, *np.arange(len(choices.new))[:, None]]
-        return [choices.drawn(self.share, generator) for _ in range(count)]
+        return [choices.drawn(_EDITED_SITES, generator) for _ in range(count)]
 
     @torch.no_grad()
     def _margins(
@@ -109,7 +114,7 @@ class WorstSwaps(Objective):
         tried = zip(examples, trials, strict=True)
         texts = self.victim.encode([e.variants.edited(ids) for e, sets in tried for ids in sets])
         self.victim.network.eval()
-        logits = self.victim.forward(texts)[1].float()
+        logits = self._logits(texts)
         self.victim.network.train()
         golds = self.golds(examples).repeat_interleave(logits.new_tensor(counts).long())[:, None]
         margins = logits.gather(1, golds)[:, 0] - logits.scatter(1, golds, -torch.inf).amax(1)

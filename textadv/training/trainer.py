@@ -131,13 +131,13 @@ class Trainer:
         state = self._state(victim, rows + valid, recipe, adversary.settings if adversary else {})
         yield from state.log
 
-        def measured(epoch: int, loss: float | None, edited: int) -> Row:
+        def measured(epoch: int, loss: float | None, plain: int, edited: int) -> Row:
             figures = {
                 "epoch": epoch,
                 "loss": loss,
                 "accuracy": six_decimals(accuracy(victim, held_out())),
                 **(adversary.measure(valid) if adversary else {}),
-                "clean_rows": len(clean) if epoch else 0,
+                "clean_rows": plain,
                 "adversarial_rows": edited,
                 "valid_rows": len(valid),
                 "model": victim.identity(),
@@ -147,7 +147,7 @@ class Trainer:
 
         held_out = functools.cache(lambda: _examples(victim, valid))
         if adversary and not state.log:
-            state.log.append(measured(0, None, 0))
+            state.log.append(measured(0, None, 0, 0))
             state.save(victim.network, None)
             yield state.log[-1]
         examples = list(map(Example, encoded, map(classes.index_of, rows)))
@@ -165,14 +165,16 @@ class Trainer:
             # Seeded by the epoch, so that a resumed run repeats an unbroken one.
             epoch_seed, trained = self.seed * 1000 + epoch, examples
             if hardening:
-                trained = hardening.with_variants(examples, self.options.attack_sample, epoch_seed)
+                sample, is_new = self.options.attack_sample, self._start is None
+                trained = hardening.epoch(examples, sample, epoch_seed, is_new)
             elif adversary:
                 trained = examples + _examples(victim, adversary.successes(clean, epoch_seed))
             torch.manual_seed(epoch_seed)
             steps = batches(trained, recipe.batch_size, epoch_seed)
             loss = fit_epoch(victim, optimiser, steps, epoch, recipe.epochs, parts, objective)
-            edited = len(trained) - len(clean) + sum(bool(e.variants) for e in trained)
-            row = measured(epoch, six_decimals(loss), edited)
+            plain = len(trained) - len(given_attacks) if hardening else len(clean)
+            edited = len(trained) - plain + sum(bool(example.variants) for example in trained)
+            row = measured(epoch, six_decimals(loss), plain, edited)
             # Clean accuracy says nothing of robustness, so it chooses only among clean epochs.
             is_best = all(row["train"]["accuracy"] >= r["train"]["accuracy"] for r in state.log)
             if is_best and not adversary and not given_attacks:
@@ -214,6 +216,8 @@ class Trainer:
 
     def _recipe(self, victim: NeuralVictim, rows: int, scheme: str | None) -> Recipe:
         usual = _WORD_RECIPE if isinstance(victim, WordVictim) else _TRANSFORMER_RECIPE
+        if scheme == SWAPS and self._start:  # Tying has done most of the work.
+            usual = usual._replace(epochs=2 if isinstance(victim, WordVictim) else 1)
         batch_size = min(usual.batch_size, max(4, rows // _LEAST_STEPS_AN_EPOCH))
         return Recipe(
             self.options.epochs or usual.epochs,

@@ -46,19 +46,28 @@ class Tying:
                 uses.update(filter(None, map(phrases.get, runs)))
         return uses
 
+    def _stand_ins(self, known: dict[str, Floats]) -> dict[str, Floats]:
+        """For a word that is itself read in pieces, the mean of its synonyms' vectors."""
+        found: dict[str, list[Floats]] = defaultdict(list)
+        for new in sorted(self._stands_for.keys() & known.keys()):
+            for old in self._stands_for[new].keys() - known.keys():
+                found[old].append(known[new])
+        return {old: np.mean(vectors, 0) for old, vectors in found.items()}
+
     def tie(self) -> None:
         victim, uses = self._victim, self._own_uses()
         words = {*self._stands_for, *(old for olds in self._stands_for.values() for old in olds)}
-        known = {word: vector for word in words if (vector := victim.vector_of(word)) is not None}
-        tied: dict[str, Floats] = {}
+        own = {word: vector for word in words if (vector := victim.vector_of(word)) is not None}
+        known, tied = dict(own), dict[str, Floats]()
         for _ in range(2):  # A word that has just got a vector can give one.
             known |= tied
+            known |= self._stand_ins(known) if tied else {}
             for new, olds in self._stands_for.items():
                 shares = {old: _AS_SYNONYM * n for old, n in olds.items() if old in known}
                 is_learnt = uses[new] * _AS_SYNONYM > _MOST_OWN_USES * sum(shares.values())
                 if new in tied or not shares:
                     continue
-                if new in known:
+                if new in own:
                     shares[new] = shares.get(new, 0) + uses[new] + 1
                 elif is_learnt and not isinstance(victim, WordVictim):
                     continue

@@ -1,0 +1,88 @@
+"""Copies of a text, edited at random. Each takes one kind of edit, at some of the words."""
+
+import functools
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from textadv.checks.judge.judge import Judge
+from textadv.edits.catalogue import Catalogue
+from textadv.edits.source import Source
+from textadv.language.document import Document
+from textadv.language.languages import language_of
+from textadv.language.lexicon.reading import reading_of
+from textadv.language.pool import Pool, State
+from textadv.notes import note
+from textadv.options import AttackOptions, AugmentOptions
+from textadv.streams.records import Row
+
+_ANY_LANGUAGE = "typos,lookalikes,spacing"
+_ENGLISH = f"synonyms,{_ANY_LANGUAGE},inserts,names"
+_MOST_EDITED = 0.3  # Of a copy's words.
+_TRIES = 4  # For each copy, since two may come out the same.
+_JUDGED = ("synonyms", "masked")
+
+
+class _Edits:
+    """Those of one source on one text."""
+
+    def __init__(
+        self, source: Source, document: Document, judge: Judge | None, least: float
+    ) -> None:
+        self.pool = pool = Pool(document)
+        for tier in source.tiers(document, len(document.spans)):
+            pool.add(tier)
+        self._sites: dict[int, list[int]] = defaultdict(list)
+        for id_, first in enumerate(pool.firsts.tolist()):
+            self._sites[first].append(id_)
+
+        @functools.cache
+        def is_sound(id_: int) -> bool:
+            if judge is None or (edit := pool.edit(id_)).kind not in _JUDGED:
+                return True
+            reading = reading_of(document)
+            return not reading.is_english or judge.chance(reading, edit) >= least
+
+        self._is_sound: Callable[[int], bool] = is_sound
+
+    def drawn(self, draw: random.Random) -> State:
+        wanted = draw.randint(1, max(1, round(_MOST_EDITED * sum(self.pool.document.editable))))
+        state: State = ()
+        for ids in draw.sample(list(self._sites.values()), len(self._sites)):
+            id_ = draw.choice(ids)
+            if self._is_sound(id_) and not self.pool.excludes(np.array([id_]), state).any():
+                state = (*state, id_)
+            if len(state) == wanted:
+                break
+        return state
+
+
+class RandomCopies:
+    def __init__(self, options: AugmentOptions, least: float, seed: int) -> None:
+        """`least` is what the judge must give each new word."""
+        self._language, self._least, self._seed = language_of(options.language), least, seed
+        usual = _ENGLISH if self._language.is_english else _ANY_LANGUAGE
+        edits = usual if options.edits is None else options.edits
+        catalogue = Catalogue(AttackOptions(edits=edits, language=options.language), None, seed)
+        if catalogue.english_only and not self._language.is_english:
+            note(f"only English is known to {' and '.join(catalogue.english_only)}")
+        self._sources = catalogue.sources
+        self._judge = Judge(None) if least and self._language.is_english else None
+
+    def __call__(self, row: Row, count: int) -> Iterator[str]:
+        document = self._language.split(Document.of_row(row))
+        draw, made = random.Random(f"{self._seed} {document.text!a}"), {document.text}
+
+        @functools.cache
+        def edits_of(source: int) -> _Edits:
+            return _Edits(self._sources[source], document, self._judge, self._least)
+
+        for _ in range(_TRIES * count):
+            kinds = map(edits_of, draw.sample(range(len(self._sources)), len(self._sources)))
+            if len(made) > count or not (edits := next((k for k in kinds if len(k.pool)), None)):
+                return
+            if (text := edits.pool.edited(edits.drawn(draw)).text) not in made:
+                made.add(text)
+                yield text
