@@ -3,6 +3,7 @@ import os
 # Two test workers share the cores, and so do the commands that they start.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("TEXTADV_MODEL", None)
+os.environ["TEXTADV_NO_SERVER"] = "1"  # The developer may have one running.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Else every command compiles textadv again.
 
 import pytest

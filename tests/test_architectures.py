@@ -135,10 +135,10 @@ class OnWindows(PureWindowsPath):
 
 
 def test_a_hub_id_is_not_made_a_path(monkeypatch):
-    def refuse(name, trust):
+    def refuse(name, options):
         raise UsageError(name)
 
-    monkeypatch.setattr(hub, "load_transformer", refuse)
+    monkeypatch.setattr("textadv.victims.hub.loading.load_pretrained", refuse)
     monkeypatch.setattr(loader, "Path", OnWindows)
     with pytest.raises(UsageError, match=r"^owner/name$"):
         textadv.load_model("owner/name")

@@ -25,14 +25,20 @@ def test_copies_differ_keep_their_label_and_repeat():
         assert row["text"].lower() == rows[row["source_id"]]["text"].lower()
 
 
-def test_attack_rows_give_their_valid_texts_once(attacked):
-    rows = rows_of(attacked)
+def test_attack_rows_give_their_valid_texts_once():
+    texts = ["A charming film.", "A dull film.", "The acting is good."]
+    rows = [
+        *textadv.attack(texts, KEYWORDS, synonyms="wordnet"),
+        *textadv.attack(texts[:1], KEYWORDS),
+    ]
     rated = [row for row in textadv.judge(rows) if "judge" in row]
     valid = [row["attack"]["text"] for row in rated if row["judge"]["validity"] >= 0.5]
     assert 0 < len(valid) < len(rated)
     assert [row["text"] for row in textadv.augment(rows + rows)] == valid
     assert len(list(textadv.augment(rows, min_validity=0))) == len(rated)
-    assert "no effect of --copies" in command("augment", attacked, "--copies", 2).stderr
+    assert (
+        "no effect of --copies" in command("augment", "--copies", 2, stdin=jsonl(rows[:1])).stderr
+    )
 
 
 def test_csv_is_plain_and_safe_in_a_spreadsheet(tmp_path):

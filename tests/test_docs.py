@@ -8,7 +8,7 @@ from shell import ROOT
 
 from textadv.cli.main import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands(group, prefix=""):
@@ -41,4 +41,4 @@ def test_examples_use_real_flags_and_links_lead_somewhere(page):
         assert set(re.findall(r"--[a-z][a-z-]*", call)) <= flags(COMMANDS[name]) | {"--help"}, call
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / target).exists(), target
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+    assert page == PAGES[0] or page.relative_to(ROOT).as_posix() in PAGES[0].read_text("utf-8")

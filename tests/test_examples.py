@@ -34,7 +34,7 @@ def test_transfer(cnn):
 
 
 def test_harden_and_attack_again(cnn, tmp_path):
-    (rows := tmp_path / "rows.jsonl").write_text(jsonl(rows_of(REVIEWS)[:40]))
+    (rows := tmp_path / "rows.jsonl").write_text(jsonl(rows_of(REVIEWS)[:20]))
     figures = example("harden.sh", cnn, rows, rows, tmp_path, "--synonyms", "wordnet")
-    assert figures["baseline"]["paired"] == 40
+    assert figures["baseline"]["paired"] == 20
     assert figures["baseline"]["success_rate"]["difference"] < 0

@@ -37,4 +37,9 @@ def test_a_call_gives_its_golden_rows(victim, case):
         pytest.skip("its queries were counted with ranking in low precision")
     then = [row for row in recorded(victim) if row["case"] == case]
     now = [{"case": case, **result} for result in golden.replay(victim, case)]
+    if victim == "transformer" and "steepest" in case:
+        # Near-ties order its shortlist by the processor: one row takes 874 on Intel, 876 on AMD.
+        for ours, theirs in zip(now, then, strict=True):
+            assert ours["queries"] == pytest.approx(theirs["queries"], rel=0.005)
+            ours["queries"] = theirs["queries"]
     assert as_released(now, then) == then

@@ -210,7 +210,7 @@ def test_enumeration_finds_what_no_score_leads_to_within_its_limits(options, sta
 
 def test_no_certificate_within_rounding_or_from_a_random_model():
     def grazing(texts):
-        return [[0.9, 0.1] if text.islower() else [0.500001, 0.499999] for text in texts]
+        return [[0.1, 0.9] if text.islower() else [0.499999, 0.500001] for text in texts]
 
     def noisy(texts):
         return [[0.8 + (shift := random.random() / 10), 0.2 - shift] for _ in texts]

@@ -20,6 +20,10 @@ def set_quiet(quiet: bool) -> None:
     _said.clear()
 
 
+def start_afresh() -> None:
+    _said.clear()
+
+
 def is_quiet() -> bool:
     return _quiet
 

@@ -161,7 +161,7 @@ def _write(
 ) -> None:
     tally = ErrorTally(output.max_errors)
     if output.resume:
-        signatures = running.signature, running.former_signature
+        signatures = running.signature, running.former_signature, running.model_name
         tally.count = skip_finished(rows, output.output, key, *signatures)
     done: Iterable[Row] = tally.watch(running.filter(rows))
     if not shows_rows:  # Rows on a terminal show the progress.

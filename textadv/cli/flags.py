@@ -15,7 +15,7 @@ from textadv.cli.help import FLAGS
 from textadv.cli.model_help import option
 from textadv.cli.sections import EXAMPLES, ORDER, section_of
 from textadv.errors import NoInputError
-from textadv.options import PluginSpec
+from textadv.options import PluginSpec, WorkerOptions
 
 By = Annotated[
     list[str] | None, option("DOTTED.PATH", "Group the rows by this field; may be repeated.")
@@ -93,11 +93,16 @@ def command(function: Callable[..., None], without: Sequence[str] = ()) -> Calla
         from textadv.streams.outputs import claim_output
 
         notes.set_quiet(quiet)
-        for flag in context.meta["repeated"]:
-            notes.note(f"{flag} is given more than once; only the last counts")
         for name, group in groups.items():
             given = {f.name: values.pop(f.name, None) for f in dataclasses.fields(group)}
             values[name] = group(**{k: v for k, v in given.items() if v is not None})
+        if values.get("workers") == WorkerOptions():
+            from textadv.execution.resident.client import handed_over
+
+            if (code := handed_over(values["model"].spec)) is not None:
+                raise typer.Exit(code)
+        for flag in context.meta["repeated"]:
+            notes.note(f"{flag} is given more than once; only the last counts")
         try:
             with claim_output(values["output"].output if "output" in groups else None):
                 function(**values)

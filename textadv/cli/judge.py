@@ -15,5 +15,5 @@ def judge(source: JudgeInputOptions, options: JudgeOptions, output: OutputOption
     refuse_other_format(output.output)
     note_idle_seed(source)
     rater = RowJudge(options)
-    running = Running(rater.signature, rater.signature, rater.filter)
+    running = Running(rater.signature, rater.signature, None, rater.filter)
     run_without_model(rater.key, running, rows, output)

@@ -18,13 +18,14 @@ from textadv.cli import (
     judge,
     predict,
     report,
+    serve,
     stats,
     survey,
     train,
 )
 from textadv.cli.flags import Subcommand, command
 from textadv.errors import TextadvError
-from textadv.options.model import NOT_FOR_TRAINING
+from textadv.options.model import NOT_FOR_TRAINING, OF_SERVICES
 from textadv.version import VERSION
 
 app = typer.Typer(
@@ -72,6 +73,7 @@ _add(app, command(detect.detect))
 _add(app, command(stats.stats, without=["resume"]))
 _add(app, command(report.report, without=["resume"]))
 _add(app, command(fetch.fetch))
+_add(app, command(serve.serve, without=OF_SERVICES))
 survey_app = typer.Typer(help="The paper's human study.", no_args_is_help=True)
 _add(survey_app, command(survey.export, without=["resume"]))
 _add(survey_app, command(survey.score, without=["resume"]))

@@ -36,6 +36,7 @@ EXAMPLES = {
     "stats": "textadv stats attacked.jsonl --require 'success_rate<=0.5'",
     "report": "textadv report after.jsonl --baseline before.jsonl -o report.html",
     "fetch": "textadv fetch imdb -o data",
+    "serve": "textadv serve -m my-model &",
     "export": "textadv survey export attacked.jsonl --sample 100 -o study",
     "score": "textadv survey score study filled/*.csv",
 }

@@ -32,6 +32,7 @@ _ATTEMPTS = 3
 class Running(NamedTuple):
     signature: str
     former_signature: str
+    model_name: str | None
     filter: Callable[[Iterable[Row]], Iterator[Row]]
 
 
@@ -45,7 +46,7 @@ def here(task: Task, victim: Victim) -> Running:
             if usage := victim.usage():
                 notes.note(usage)
 
-    return Running(row_filter.signature, row_filter.former_signature, filtered)
+    return Running(row_filter.signature, row_filter.former_signature, victim.title, filtered)
 
 
 @contextmanager
@@ -80,14 +81,14 @@ class _Pool(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def sign(self) -> tuple[str, str]:
+    def sign(self) -> tuple[str, str, str]:
         """Also has every worker load the model, all at the same time."""
         answers = [self.submit(worker.sign, *self._task) for _ in range(self.workers)]
         try:
-            now, formerly = answers[0].result()
+            now, formerly, title = answers[0].result()
         except self.lost:
             raise TextadvError("a worker died while loading the model; use fewer workers") from None
-        return now, formerly
+        return now, formerly, title
 
     def sole_winner(self) -> str | None:
         """As one worker has seen it."""

@@ -61,9 +61,9 @@ def _filter(run: str, packed_task: bytes) -> RowFilter:
         return _filters[run]
 
 
-def sign(run: str, packed_task: bytes) -> tuple[str, str]:
+def sign(run: str, packed_task: bytes) -> tuple[str, str, str]:
     row_filter = _filter(run, packed_task)
-    return row_filter.signature, row_filter.former_signature
+    return row_filter.signature, row_filter.former_signature, row_filter.victim.title
 
 
 def sole_winner(run: str, packed_task: bytes) -> str | None:

@@ -15,12 +15,18 @@ from textadv.streams.sources import open_source
 
 
 def skip_finished(
-    rows: Iterator[Row], output: str | None, key: str, signature: str, former: str
+    rows: Iterator[Row],
+    output: str | None,
+    key: str,
+    signature: str,
+    former: str,
+    title: str | None = None,
 ) -> int:
     """Take from `rows` those that are finished, and return how many became error rows.
 
     Nothing is changed unless every finished row matches its input row and the signature.
-    Rows with the `former` signature of this same run are given the present one.
+    Rows with the `former` signature of this same run are given the present one, and
+    attack rows that lack it get the model's `title`.
     """
     if output is None or not is_regular(output):
         raise UsageError("--resume goes on from FILE.part; give -o FILE")
@@ -41,7 +47,7 @@ def skip_finished(
             finished += 1
             try:
                 row = from_json(line.decode())
-                is_former |= _renamed(row, key, signature, former)
+                is_former |= _renamed(row, key, signature, former, title)
                 errors += _check(row, next(rows, None), key, signature)
             except (RowError, UnicodeDecodeError) as error:
                 raise UsageError(
@@ -56,19 +62,25 @@ def skip_finished(
     if is_former:
         with atomic_file(part) as renamed, part.open("rb") as lines:
             for row in (from_json(line.decode()) for line in lines):
-                _renamed(row, key, signature, former)
+                _renamed(row, key, signature, former, title)
                 renamed.write(to_json(row) + b"\n")
     note(f"going on after {finished} finished rows")
     return errors
 
 
-def _renamed(done: object, key: str, signature: str, former: str) -> bool:
+def _renamed(done: object, key: str, signature: str, former: str, title: str | None) -> bool:
     """So that `stats` sees one run."""
     result = done.get(key) if isinstance(done, dict) else None
-    if former == signature or not isinstance(result, dict) or result.get("signature") != former:
+    if not isinstance(result, dict) or result.get("signature") not in (former, signature):
         return False
-    result |= {"model": settings_of(signature)["model"], "signature": signature}
-    return True
+    now = {"signature": signature}
+    if result["signature"] != signature:
+        now["model"] = settings_of(signature)["model"]
+    if key == "attack" and title:
+        now["model_name"] = result.get("model_name", title)
+    is_changed = any(result.get(name) != value for name, value in now.items())
+    result |= now
+    return is_changed
 
 
 def _check(done: object, row: Row | None, key: str, signature: str) -> bool:

@@ -1,5 +1,6 @@
 """The one model loader. It imports torch or transformers only for a model that needs them."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from textadv.resolver import imported, is_reference
 from textadv.victims.victim import Victim
 
 _ESTIMATOR_FILES = (".skops", ".joblib", ".pkl", ".pickle")
+_ready: list[Callable[[ModelOptions], Victim | None]] = []
 
 
 def is_function(options: ModelOptions) -> bool:
@@ -25,10 +27,18 @@ def is_word_model(spec: str) -> bool:
     return (folder / "vocabulary.json").exists() and not (folder / "config.json").exists()
 
 
+def keep_ready(offer: Callable[[ModelOptions], Victim | None]) -> None:
+    """From now on ask it first, for a model that is loaded already."""
+    _ready.append(offer)
+
+
 def load_victim(options: ModelOptions, given: Any = None, tokenizer: Any = None) -> Victim:
     """`given` is a model in memory, which then stands for what the options name."""
     if isinstance(given, Victim):
         return given
+    for offer in _ready if given is None else ():
+        if victim := offer(options):
+            return victim
     is_service = given is None and options.is_service
     _refuse_idle_options(options, is_service)
     if is_service:

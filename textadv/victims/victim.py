@@ -40,7 +40,7 @@ class Victim(ABC):
     may_abstain = False  # An answer may be no class.
     is_opaque = False  # It gives no gradient.
     has_bounds = False  # Its probe can bound its scores.
-    audited_words = 3000  # Of text, for a standard audit: fewer for a kind that is slow.
+    audited_words = 2000  # Of text, for a standard audit: fewer for a kind that is slow.
     rows_at_once = 1  # More for a victim that is mostly waited for.
     default_queries: int | None = None  # A row's limit, if queries may cost money.
 

@@ -34,6 +34,13 @@ def _cosine(left: Floats, right: Floats) -> float:
     return float(left @ right / (np.linalg.norm(left) * np.linalg.norm(right) + 1e-9))
 
 
+@functools.cache
+def _weights_in(file: Path) -> dict[str, Floats]:
+    from safetensors.numpy import load_file
+
+    return load_file(file)
+
+
 class Encoder:
     def __init__(self) -> None:
         """Fetches the files now, and reads them when they are first needed."""
@@ -41,9 +48,7 @@ class Encoder:
 
     @functools.cached_property
     def _weights(self) -> dict[str, Floats]:
-        from safetensors.numpy import load_file
-
-        return load_file(self._files[0])
+        return _weights_in(self._files[0])
 
     @functools.cached_property
     def _tokeniser(self) -> Any:

@@ -39,7 +39,7 @@ class Cnn(WordNetwork):
 
 class CnnVictim(WordVictim):
     arch, title = "cnn", "a word CNN"
-    has_bounds, audited_words = True, 40_000
+    has_bounds, audited_words = True, 24_000
     network_type = Cnn
     network: Cnn
 

@@ -4,7 +4,9 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba.core import event
 
+from textadv.notes import note_once
 from textadv.victims.scores import Floats
 from textadv.victims.words.lattice import Edges, Lattice
 from textadv.victims.words.splices import Ids
@@ -13,6 +15,18 @@ from textadv.victims.words.splices import Ids
 LEFT, CENTRE, RIGHT = 2, 1, 0
 HIGH, LOW = 0, 1
 NO_EDGE = -1
+
+
+class _Compiling(event.Listener):
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"].py_func.__module__.startswith("textadv."):
+            note_once("compiling the CNN's bounds, once; it takes about half a minute")
+
+    def on_end(self, event: Any) -> None:
+        """Nothing to say."""
+
+
+event.register("numba:compile", _Compiling())  # type: ignore[no-untyped-call]
 
 
 class Bounds(NamedTuple):

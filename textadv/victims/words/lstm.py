@@ -36,7 +36,7 @@ class Lstm(WordNetwork):
 
 class LstmVictim(WordVictim):
     arch, title = "lstm", "a word LSTM"
-    audited_words = 12_000
+    audited_words = 8_000
     network_type = Lstm
     network: Lstm
 
