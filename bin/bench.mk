@@ -49,3 +49,8 @@ $(PEER): bin/bench/peer-requirements.txt
 	.venv-peer/bin/python -m pip install -q -c constraints.txt torch
 	.venv-peer/bin/python -m pip install -q -r $<
 	@touch $@
+
+# It needs no network and no data. Elsewhere, run the script with any Python that has textadv.
+.PHONY: gpu-check
+gpu-check: $(INSTALLED)
+	HF_HUB_OFFLINE=1 .venv/bin/python bin/gpu_check.py

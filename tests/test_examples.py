@@ -38,3 +38,13 @@ def test_harden_and_attack_again(cnn, tmp_path):
     figures = example("harden.sh", cnn, rows, rows, tmp_path, "--synonyms", "wordnet")
     assert figures["baseline"]["paired"] == 20
     assert figures["baseline"]["success_rate"]["difference"] < 0
+
+
+def test_the_gpu_check_rehearses_with_no_network_and_no_cache(tmp_path):
+    call = [sys.executable, ROOT / "bin/gpu_check.py", "--device=cpu", "--layers=1", "--rows=2"]
+    env = {**os.environ, "HF_HUB_OFFLINE": "1", "TEXTADV_CACHE": str(tmp_path)}
+    done = subprocess.run(call, capture_output=True, text=True, env=env)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("| agrees |") == 3
+    assert "recovered" in done.stdout
+    assert not list(tmp_path.iterdir())

@@ -66,3 +66,11 @@ def test_commands_without_a_model_import_no_torch(call, attacked):
     packages = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in packages
     assert not packages & {"torch", "transformers", "nltk"}
+
+
+@pytest.mark.parametrize("model", [KEYWORDS, ROOT / "fixtures/v1/cnn"])
+def test_an_attack_on_a_function_or_a_cnn_imports_no_torch(model):
+    call = ["attack", "-m", model, "--method", "steepest", "--text", "A charming film."]
+    done = textadv(*call, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert '"attack"' in done.stdout
+    assert not any(line.endswith(" torch") for line in done.stderr.splitlines())

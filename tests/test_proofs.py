@@ -20,7 +20,9 @@ from textadv.language.pool import Pool, Proposals
 from textadv.options import AttackOptions
 from textadv.victims.classes import ClassNames
 from textadv.victims.words import lattice
-from textadv.victims.words.cnn import Cnn, CnnVictim
+from textadv.victims.words.cnn import CnnVictim
+from textadv.victims.words.model import arrays_of
+from textadv.victims.words.networks import Cnn
 
 WORDS = ["a", "an", "odd", "dull", "film", "plot", "can", "not", "n't", "is", "1", "2", "com", "b"]
 TOKENS = [*WORDS, ".", ",", "/", "1/2", "'s", "<", ">", "film.com", "dull-odd"]
@@ -50,10 +52,10 @@ def random_cnn(seed):
     network = Cnn(embeddings, generator.choice([3, 8]), classes)
     torch.nn.init.normal_(network.head.weight)
     victim = CnnVictim(
-        network, TOKENS, ClassNames("xyz"[:classes]), generator.choice([4, 6, 99, 99])
+        arrays_of(network), TOKENS, ClassNames("xyz"[:classes]), generator.choice([4, 6, 99, 99])
     )
     texts = [Document(" ".join(generator.choices(WORDS, k=6))) for _ in range(20)]
-    network.head.bias.data -= torch.tensor(victim.score(texts).logits.mean(0))
+    victim.network.head.bias.data -= torch.tensor(victim.score(texts).logits.mean(0))
     victim.place(torch.device("cpu"), "auto")
     return victim
 

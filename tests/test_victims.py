@@ -220,3 +220,12 @@ def test_a_gpu_gives_the_cpus_statuses(method, kind, trained, transformer):
         for d in ("cpu", "cuda")
     )
     assert np.mean(np.array(cpu) == cuda) > 0.95
+
+
+def test_the_cnn_in_numpy_scores_as_its_network_does(cnn):
+    victim = textadv.load_model(cnn)
+    texts = victim.encode([Document(row["text"]) for row in [{"text": ""}, *rows_of(REVIEWS)]])
+    ours = victim.run(texts)
+    assert "network" not in vars(victim)
+    for mine, theirs in zip((ours.vectors, ours.logits), victim.forward(texts), strict=True):
+        assert mine == pytest.approx(theirs.detach().numpy(), abs=1e-5)

@@ -19,6 +19,8 @@ def value_at(value: Any, path: str) -> Any:
 
 def group_of(row: Row, paths: Sequence[str]) -> tuple[bytes, Row]:
     """A hashable key, and the values that it stands for."""
+    if not paths:
+        return b"{}", {}
     values = {path: value_at(row, path) for path in paths}
     return to_json(values), values
 

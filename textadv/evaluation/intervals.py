@@ -23,9 +23,9 @@ def _t_within(angle: float, degrees: int) -> float:
 def t_quantile(degrees: int) -> float:
     """Student's, at 97.5%. Importing SciPy would add a third to `stats` on a small file."""
     if degrees > _FEW_DEGREES:
-        from scipy.special import stdtrit
-
-        return float(stdtrit(degrees, 0.975))
+        terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96  # Fisher's expansion.
+        third = (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384
+        return Z + sum(term / degrees**power for power, term in enumerate((*terms, third), 1))
     low, high = 0.0, math.pi / 2
     while low < (angle := (low + high) / 2) < high:
         low, high = (angle, high) if _t_within(angle, degrees) < 0.95 else (low, angle)

@@ -19,6 +19,7 @@ SEVERAL_LABELS = (
 )
 _RAW_CHARACTERS = 10_000
 _HUGE_INTEGER = re.compile(r"[:,\[]\s*-?\d{19}")
+_SHAPES, _MANY_DIGITS = bytes.maketrans(b"123456789{", b"000000000["), b"0" * 19
 _EXACT_AND_FLAT = {str, int, bool, type(None)}
 
 
@@ -142,8 +143,9 @@ def from_json(text: str) -> Any:
         # orjson makes a float of a huge integer. Most rows hold no float, and need no search.
         if type(value) is dict and _EXACT_AND_FLAT.issuperset(map(type, value.values())):
             return value
-        if not _HUGE_INTEGER.search(text):
-            if text.count("[") + text.count("{") > MAX_NESTING:
+        shape = text.encode().translate(_SHAPES)
+        if _MANY_DIGITS not in shape or not _HUGE_INTEGER.search(text):
+            if shape.count(b"[") > MAX_NESTING:
                 _check_nesting(value)
             return value
     try:

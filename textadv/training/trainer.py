@@ -24,10 +24,11 @@ from textadv.training.fitting import Example, accuracy, batches, fit_epoch
 from textadv.training.vectors import initial_embeddings
 from textadv.victims.batching import Halving
 from textadv.victims.classes import ClassNames
-from textadv.victims.folder import WORD_VICTIMS, save_victim
+from textadv.victims.folder import save_victim, word_victim_type
 from textadv.victims.loader import load_victim
 from textadv.victims.neural import NeuralVictim, choose_device
-from textadv.victims.words.model import HIDDEN_UNITS, WordVictim, pair_words
+from textadv.victims.words.model import HIDDEN_UNITS, WordVictim, arrays_of, pair_words
+from textadv.victims.words.networks import NETWORKS
 
 
 class Recipe(NamedTuple):
@@ -82,7 +83,7 @@ class Trainer:
     def _new_victim(self, rows: Sequence[Row], classes: ClassNames) -> tuple[NeuralVictim, Any]:
         """The victim, and the rows as it encodes them."""
         options, victim = self.options, self._start
-        if options.arch in WORD_VICTIMS:
+        if options.arch in NETWORKS:
             # Equal words share one string, so that the corpus can be held after one tokenising.
             shared: dict[str, str] = {}
             texts = [
@@ -92,10 +93,11 @@ class Trainer:
             counts = Counter(itertools.chain.from_iterable(texts))
             words = sorted(counts, key=lambda word: (-counts[word], word))
             words = words[: options.vocab_size or _VOCABULARY_SIZE]
-            kind = WORD_VICTIMS[options.arch]
             embeddings = initial_embeddings(words, options.vectors)
-            network = kind.network_type(embeddings, HIDDEN_UNITS, len(classes))
-            fresh = kind(network, words, classes, options.max_length or _MAX_LENGTH)
+            weights = arrays_of(NETWORKS[options.arch](embeddings, HIDDEN_UNITS, len(classes)))
+            fresh = word_victim_type(options.arch)(
+                weights, words, classes, options.max_length or _MAX_LENGTH
+            )
             return fresh, list(map(fresh.encode_words, texts))
         if victim is None:
             from textadv.victims.hub.transformer import load_transformer

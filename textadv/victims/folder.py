@@ -5,21 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.numpy import load_file
 
 from textadv.errors import UsageError, one_line
 from textadv.resources.files import atomic_folder, read_versioned
 from textadv.victims.classes import ClassNames
 from textadv.victims.neural import NeuralVictim
 from textadv.victims.words.cnn import CnnVictim
-from textadv.victims.words.lstm import LstmVictim
 from textadv.victims.words.model import VOCABULARY_FILE, WEIGHTS_FILE, WordVictim
 
 MANIFEST_FILE = "textadv.json"
-WORD_VICTIMS: dict[str, type[WordVictim]] = {"cnn": CnnVictim, "lstm": LstmVictim}
 _KIND, _VERSION = "textadv model", 1
 _FIX = "copy the model folder again, or train it again"
 _DAMAGE = OSError, SafetensorError, LookupError, TypeError, ValueError, OverflowError, RuntimeError
+
+
+def word_victim_type(arch: str) -> type[WordVictim]:
+    if arch == "lstm":
+        from textadv.victims.words.lstm import LstmVictim
+
+        return LstmVictim
+    return {"cnn": CnnVictim}[arch]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -56,14 +62,11 @@ def save_victim(victim: NeuralVictim, folder: Path) -> None:
 
 def load_word_victim(folder: Path, manifest: dict[str, Any]) -> WordVictim:
     try:
-        kind = WORD_VICTIMS[manifest["arch"]]
-        weights = load_file(folder / WEIGHTS_FILE)
-        classes = ClassNames(manifest["classes"])
-        hidden = weights["head.weight"].shape[1]
-        network = kind.network_type(weights["embedding.weight"], hidden, len(classes))
-        network.load_state_dict(weights, assign=True)
+        kind, classes = word_victim_type(manifest["arch"]), ClassNames(manifest["classes"])
         words = json.loads((folder / VOCABULARY_FILE).read_bytes())
-        victim = kind(network, words, classes, int(manifest["max_length"]))
+        victim = kind(load_file(folder / WEIGHTS_FILE), words, classes, int(manifest["max_length"]))
+        if not isinstance(victim, CnnVictim):
+            _ = victim.network  # Here, so that layers that do not fit count as damage.
         if victim.name != manifest["model"] or victim.max_length < 1:
             raise ValueError("its files do not match its manifest")
     except _DAMAGE as error:

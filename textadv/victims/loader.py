@@ -118,13 +118,15 @@ def _named(options: ModelOptions) -> Victim:
     from textadv.victims import folder as folders
     from textadv.victims.neural import choose_device
 
-    device = choose_device(options.device)
     manifest = folders.read_manifest(folder) if (folder / folders.MANIFEST_FILE).exists() else None
     if manifest and manifest.get("arch") != "transformer":
         refuse_task(options, "a CNN or LSTM")
         victim = folders.load_word_victim(folder, manifest)
-        victim.place(device, options.dtype)
+        # The CNN's search runs in NumPy anyway, so a GPU would not repay the wait for torch.
+        if victim.arch != "cnn" or options.device not in ("auto", "cpu") or options.dtype != "auto":
+            victim.place(choose_device(options.device), options.dtype)
         return victim
+    choose_device(options.device)  # A wrong one is refused before any download.
     marks = ("config.json", "adapter_config.json", "modules.json", "*.onnx", "onnx/*.onnx")
     if folder.is_dir() and not any(any(folder.glob(mark)) for mark in marks):
         raise UsageError(

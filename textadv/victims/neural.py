@@ -1,12 +1,17 @@
-"""What victims made of torch modules share: a device, a linear head, and being trainable."""
+"""What victims made of torch modules share: a device, a linear head, and being trainable.
+
+torch is imported only where it is used, since the word CNN does without it.
+"""
+
+from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
 from textadv.errors import RowError, UsageError
 from textadv.signature import fingerprint
@@ -14,8 +19,14 @@ from textadv.victims.classes import ClassNames
 from textadv.victims.scores import Floats, LinearHead, Scores
 from textadv.victims.victim import Victim
 
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor, nn
+
 
 def choose_device(name: str) -> torch.device:
+    import torch
+
     available = {
         # The count takes in a GPU whose driver is too old.
         "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
@@ -33,9 +44,8 @@ def choose_device(name: str) -> torch.device:
 
 
 def to_numpy(tensor: Tensor) -> Floats:
-    if tensor.dtype not in (torch.float32, torch.float64):
-        tensor = tensor.float()
-    return tensor.numpy(force=True)
+    is_kept = tensor.is_floating_point() and tensor.element_size() >= 4
+    return (tensor if is_kept else tensor.float()).numpy(force=True)
 
 
 def head_of(layer: nn.Linear) -> LinearHead:
@@ -44,6 +54,8 @@ def head_of(layer: nn.Linear) -> LinearHead:
 
 
 def weights_fingerprint(network: nn.Module, *more: bytes) -> str:
+    import torch
+
     tensors = (tensor for _, tensor in sorted(network.state_dict().items()))
     return fingerprint(
         *more, *(t.cpu().reshape(-1).view(torch.uint8).numpy().data for t in tensors)
@@ -51,13 +63,22 @@ def weights_fingerprint(network: nn.Module, *more: bytes) -> str:
 
 
 class TorchVictim(Victim):
-    def __init__(self, network: nn.Module, classes: ClassNames, batch_size: int) -> None:
+    def __init__(self, network: nn.Module | None, classes: ClassNames, batch_size: int) -> None:
+        """With no network, the subclass makes one when it is asked for."""
         super().__init__(classes, batch_size)
-        self.network = network.eval()
-        self.device = torch.device("cpu")
+        if network is not None:
+            self.network = network.eval()
+
+    @cached_property
+    def device(self) -> torch.device:
+        import torch
+
+        return torch.device("cpu")
 
     def place(self, device: torch.device, dtype: str) -> None:
         """Move to the device. The name stays that of the weights as they were stored."""
+        import torch
+
         if device.type == "mps" and dtype == "float64":
             raise UsageError("mps has no float64; use --device cpu or another --dtype")
         self.device, self.device_name = device, str(device)
@@ -104,11 +125,17 @@ class NeuralVictim(TorchVictim):
         return [{"params": list(self.network.parameters())}]
 
     def run(self, batch: Sequence[Any]) -> Scores:
+        import torch
+
         with torch.inference_mode():
             return finite_scores(*self.forward(batch))
 
 
 def finite_scores(vectors: Tensor, logits: Tensor) -> Scores:
-    if not logits.isfinite().all():
+    return finite(to_numpy(vectors), to_numpy(logits))
+
+
+def finite(vectors: Floats, logits: Floats) -> Scores:
+    if not np.isfinite(logits).all():
         raise RowError("the model's output is not a number; try --dtype float32")
-    return Scores(to_numpy(vectors), to_numpy(logits).astype(float))
+    return Scores(vectors, logits.astype(float))

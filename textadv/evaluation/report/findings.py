@@ -40,7 +40,9 @@ class Finding(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return " → ".join(f"“{part}”" if part else "(nothing)" for part in self.key[1:])
+        if self.kind == "swap" and not all(self.key):
+            return f"{'dropping' if self.key[1] else 'adding'} “{self.key[1] or self.key[2]}”"
+        return " → ".join(f"“{part}”" for part in self.key[1:])
 
     @property
     def briefly(self) -> str:
@@ -54,7 +56,7 @@ class Finding(NamedTuple):
         if self.kind == "leak":
             first, second = self.key[1:]
             return f"{first} leaks into {second} on {self.times:,} of its {self.share_of:,} rows"
-        return f"{self.subject} is {'edited' if self.kind == 'word' else 'the swap'} in {flips}"
+        return f"{self.subject} is {'edited in' if self.kind == 'word' else 'behind'} {flips}"
 
     def record(self) -> Row:
         names = {"word": ["word"], "swap": ["old", "new"], "leak": ["from", "to"]}[self.kind]
@@ -87,15 +89,16 @@ def _keys(attack: Row) -> set[Key]:
 
 
 def _conviction(row: Row, example: Example) -> float:
-    """Valid, sure of its wrong answer, with few edits, and short enough to read."""
+    """Valid, with a wide swing of the true class, few edits, and short enough to read."""
     attack, validity = row["attack"], example.validity
     if validity is None:
         validity = 1.0
         for edit in attack["edits"]:
             validity *= _UNRATED.get(edit.get("kind"), 0.95)
-    sureness = attack["after"]["prob"] or 1
+    before, after = attack["before"]["prob"], (attack["edits"] or [{}])[-1].get("gold_prob")
+    swing = 1 if before is None or after is None else abs(before - after)
     length = 1 + len(row["text"]) / _HALF_AS_READABLE
-    return float(validity * sureness / (len(attack["edits"]) or 1) ** 0.5 / length**0.25)
+    return float(validity * swing / (len(attack["edits"]) or 1) ** 0.5 / length**0.25)
 
 
 class Flips:

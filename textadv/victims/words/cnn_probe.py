@@ -60,7 +60,7 @@ class CnnProbe(WordProbe):
         from textadv.victims.words.cnn_bounds import Bounded, bounds_of
         from textadv.victims.words.lattice import lattice_of
 
-        taps, bias = self._victim.taps, self._victim.bias
+        taps, bias = self._victim.taps.table(), self._victim.bias
         lattice = lattice_of(self._victim, self.pool, ids, most_edits, prices)
         return lattice and Bounded(lattice, bounds_of(lattice.edges, taps, bias), taps, bias)
 
@@ -70,7 +70,7 @@ class CnnProbe(WordProbe):
 
     def _rows_of(self, runs: Ids) -> Floats:
         """For runs of ids along the last axis: a row for each id but the first and the last."""
-        near = self._victim.taps.take(runs, 0)
+        near = self._victim.taps.of(runs)
         rows: Floats = near[..., 2:, 0, :] + near[..., 1:-1, 1, :]
         rows += near[..., :-2, 2, :]
         rows += self._victim.bias
@@ -80,9 +80,9 @@ class CnnProbe(WordProbe):
         return np.stack([self._convolved(ids, 0, len(ids)).max(0, initial=0) for ids in texts])
 
     def _prepare(self, changed: range | None) -> Floats:
-        taps, length = self._victim.taps, len(self._ids)
+        bias, length = self._victim.bias, len(self._ids)
         if changed is None:
-            self._rows = np.full((length + 2 * _MARGIN, taps.shape[2]), -np.inf, taps.dtype)
+            self._rows = np.full((length + 2 * _MARGIN, len(bias)), -np.inf, bias.dtype)
             changed = range(length)
         first, end = max(0, changed.start - 1), min(length, changed.stop + 1)
         self._rows[first + _MARGIN : end + _MARGIN] = self._convolved(self._ids, first, end)
@@ -122,11 +122,11 @@ class CnnProbe(WordProbe):
         """By swap and unit: the maximum of the rows that it changes."""
         taps = self._victim.taps
         windows = positions[:, None] + np.arange(_MARGIN - 1, _MARGIN - 1 + WIDTH)
-        peaks = np.empty((len(ids), taps.shape[2]), taps.dtype)
+        peaks = np.empty((len(ids), len(self._vector)), self._vector.dtype)
         for first in range(0, len(ids), _CHUNK):
             chunk = slice(first, first + _CHUNK)
-            change = taps.take(ids[chunk], 0)
-            change -= taps.take(self._ids.take(positions[chunk]), 0)
+            change = taps.of(ids[chunk])
+            change -= taps.of(self._ids.take(positions[chunk]))
             change += self._rows.take(windows[chunk], 0)
             change.max(1, out=peaks[chunk])
         return peaks

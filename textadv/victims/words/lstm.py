@@ -12,7 +12,8 @@ from textadv.victims.batching import Halving
 from textadv.victims.neural import to_numpy
 from textadv.victims.probe import Guide, GuideKind, Meter, Probe
 from textadv.victims.scores import Floats
-from textadv.victims.words.model import WordNetwork, WordVictim
+from textadv.victims.words.model import WordVictim
+from textadv.victims.words.networks import Lstm
 from textadv.victims.words.probe import WordProbe
 from textadv.victims.words.splices import Ids
 
@@ -21,23 +22,9 @@ _CHUNK = 512
 _REJOINED = 16  # In units of the last place: closer than this, two states differ by rounding.
 
 
-class Lstm(WordNetwork):
-    vector_dropout, word_dropout, embedding_eps = 0.5, 0.2, 1e-8
-
-    def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
-        super().__init__(embeddings, hidden, classes)
-        self.lstm = nn.LSTM(embeddings.shape[1], hidden)
-
-    def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
-        states: Tensor = self.lstm(embedded.transpose(0, 1))[0]
-        shares = present.to(states.dtype) / present.sum(1, keepdim=True)
-        return (states * shares.T[:, :, None]).sum(0)
-
-
 class LstmVictim(WordVictim):
     arch, title = "lstm", "a word LSTM"
     audited_words = 8_000
-    network_type = Lstm
     network: Lstm
 
     @cached_property

@@ -1,24 +1,28 @@
-"""The paper's word-level victims: embeddings, an encoder that pools them, and one linear head."""
+"""The paper's word-level victims. Their weights are arrays, and become a network when asked."""
 
 import bisect
 import itertools
 import json
-from abc import abstractmethod
 from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-import torch
-from safetensors.torch import save_file
-from torch import Tensor, nn
+from safetensors.numpy import save_file
 
 from textadv.language.document import Document
 from textadv.language.words import Span, fold, words_of
+from textadv.signature import fingerprint
 from textadv.victims.classes import ClassNames
-from textadv.victims.neural import NeuralVictim, head_of, to_numpy, weights_fingerprint
-from textadv.victims.scores import Floats
+from textadv.victims.neural import NeuralVictim, to_numpy
+from textadv.victims.scores import Floats, LinearHead
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from textadv.victims.words.networks import WordNetwork
 
 UNKNOWN = 0  # Also the padding. Its embedding is zero and stays zero.
 HIDDEN_UNITS = 128
@@ -26,63 +30,67 @@ WEIGHTS_FILE = "model.safetensors"
 VOCABULARY_FILE = "vocabulary.json"
 
 
-class WordNetwork(nn.Module):
-    # How it is regularised in training, chosen on held-out rows.
-    vector_dropout: float
-    word_dropout: float
-    embedding_eps: float  # Adam's. A large one keeps rare words, such as names, from being learnt.
-
-    def __init__(self, embeddings: Tensor, hidden: int, classes: int) -> None:
-        super().__init__()
-        words, dimensions = embeddings.shape
-        self.embedding = nn.Embedding(words, dimensions, UNKNOWN, _weight=embeddings)
-        self.dropout = nn.Dropout(self.vector_dropout)
-        self.head = nn.Linear(hidden, classes)
-
-    @abstractmethod
-    def pool(self, embedded: Tensor, present: Tensor) -> Tensor:
-        """Text vectors. `present` is False on padding, which must change nothing."""
-
-    def forward(self, ids: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        if self.training and self.word_dropout:
-            dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
-            ids = ids.masked_fill(dropped, UNKNOWN)
-        vectors = self.pool(self.embedding(ids), present)
-        return vectors, self.head(self.dropout(vectors))
-
-
 class WordVictim(NeuralVictim):
     """A text is encoded as the bytes of its int32 word ids."""
 
     arch: ClassVar[str]
-    network_type: ClassVar[type[WordNetwork]]
-    network: WordNetwork
     vocabulary: dict[str, int]
 
     def __init__(
-        self, network: WordNetwork, words: Sequence[str], classes: ClassNames, max_length: int
+        self,
+        weights: Mapping[str, Floats],
+        words: Sequence[str],
+        classes: ClassNames,
+        max_length: int,
     ) -> None:
-        super().__init__(network, classes, batch_size=128)
+        """`weights` are named as in the network's state."""
+        super().__init__(None, classes, batch_size=128)
         self.vocabulary = dict(zip(words, itertools.count(UNKNOWN + 1)))
-        self.max_length = max_length
+        self.max_length, self.weights = max_length, dict(weights)
         self.name = self.identity()
+        self.weights = {
+            name: values.astype(np.float32, copy=False) for name, values in weights.items()
+        }
         self.weights_changed()
 
+    @cached_property
+    def network(self) -> "WordNetwork":  # type: ignore[override]
+        """Once it is there, `weights` follow it."""
+        import torch
+
+        from textadv.victims.words.networks import NETWORKS
+
+        with torch.inference_mode(False), torch.random.fork_rng([]):
+            state = {name: torch.from_numpy(values) for name, values in self.weights.items()}
+            network = NETWORKS[self.arch](state["embedding.weight"], *self.head_columns.shape)
+            network.load_state_dict(state, assign=True)
+        return network.eval()
+
+    def _current_weights(self) -> dict[str, Floats]:
+        return arrays_of(self.network) if "network" in vars(self) else self.weights
+
     def identity(self) -> str:
-        words = "\n".join(self.vocabulary).encode()
-        return f"{self.arch}@{weights_fingerprint(self.network, words)}"
+        words, weights = (
+            "\n".join(self.vocabulary).encode(),
+            sorted(self._current_weights().items()),
+        )
+        return f"{self.arch}@{fingerprint(words, *(values.ravel().data for _, values in weights))}"
 
     def weights_changed(self) -> None:
-        self.head = head_of(self.network.head)
-        self.head_columns = to_numpy(self.network.head.weight.T.contiguous())
+        self.weights = self._current_weights()
+        weight, bias = self.weights["head.weight"], self.weights["head.bias"]
+        if weight.shape[:1] != (len(self.classes),) or bias.shape != weight.shape[:1]:
+            raise ValueError("its head does not fit its classes")
+        self.head = LinearHead(weight.astype(float), bias.astype(float))
+        self.head_columns = np.ascontiguousarray(weight.T)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         embedding, *others = self.network.parameters()
         return [{"params": [embedding], "eps": self.network.embedding_eps}, {"params": others}]
 
     def vector_of(self, word: str) -> Floats | None:
-        table, row = self.network.embedding.weight, self.vocabulary.get(word, UNKNOWN)
-        return to_numpy(table[row]).copy() if UNKNOWN < row < len(table) else None
+        table, row = self.weights["embedding.weight"], self.vocabulary.get(word, UNKNOWN)
+        return table[row].copy() if UNKNOWN < row < len(table) else None
 
     def add_words(self, words: Iterable[str]) -> None:
         """Call `set_vectors` before the model runs again."""
@@ -90,6 +98,8 @@ class WordVictim(NeuralVictim):
             self.vocabulary.setdefault(word, len(self.vocabulary) + 1)
 
     def set_vectors(self, vectors: Mapping[str, Floats]) -> None:
+        from torch import nn
+
         self.add_words(vectors)
         table = self.network.embedding.weight.detach()
         table = nn.functional.pad(table, (0, 0, 0, len(self.vocabulary) + 1 - len(table)))
@@ -131,23 +141,29 @@ class WordVictim(NeuralVictim):
             row[offset + first : offset + bisect.bisect(document.spans, (end,))] = UNKNOWN
         return [row.tobytes() for row in blanked]
 
-    def tensors(self, batch: Sequence[bytes]) -> tuple[Tensor, Tensor]:
+    def tensors(self, batch: Sequence[bytes]) -> "tuple[Tensor, Tensor]":
         """Padded ids, and which of them are present."""
+        import torch
+
         lengths = np.array([len(text) // 4 for text in batch])
         present = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(present.shape, UNKNOWN, np.int64)
         ids[present] = np.frombuffer(b"".join(batch), np.int32)
         return torch.from_numpy(ids).to(self.device), torch.from_numpy(present).to(self.device)
 
-    def forward(self, batch: Sequence[bytes]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Sequence[bytes]) -> "tuple[Tensor, Tensor]":
         vectors, logits = self.network(*self.tensors(batch))
         return vectors, logits
 
     def save(self, folder: Path) -> dict[str, Any]:
-        weights = {name: t.cpu().contiguous() for name, t in self.network.state_dict().items()}
+        weights = {name: np.ascontiguousarray(v) for name, v in self._current_weights().items()}
         save_file(weights, folder / WEIGHTS_FILE)
         (folder / VOCABULARY_FILE).write_text(json.dumps(list(self.vocabulary)), encoding="ascii")
         return {"arch": self.arch, "max_length": self.max_length}
+
+
+def arrays_of(network: "WordNetwork") -> dict[str, Floats]:
+    return {name: to_numpy(tensor) for name, tensor in network.state_dict().items()}
 
 
 def pair_words(document: Document, own: list[str] | None = None) -> list[str]:
