@@ -26,6 +26,7 @@ demo: $(INSTALLED)
 	$(TEXTADV) attack --method steepest fixtures/demo.txt \
 	  | $(TEXTADV) detect -q --method occlusion --calibrate fixtures/reviews.jsonl \
 	  | $(TEXTADV) report
+	$(TEXTADV) audit --effort quick fixtures/reviews.jsonl -o $(RUNS)/demo
 
 install: $(INSTALLED)
 
@@ -41,13 +42,10 @@ lint: $(DEVELOPING)
 
 # The README's picture. It needs chromium, which will not start its sandbox as root.
 picture: $(INSTALLED)
-	@mkdir -p $(RUNS)
-	$(TEXTADV) attack --method steepest fixtures/reviews.jsonl --limit 30 \
-	  | $(TEXTADV) detect --method occlusion --calibrate fixtures/reviews.jsonl \
-	  | $(TEXTADV) report -o $(RUNS)/picture.html
+	$(TEXTADV) audit -m $(DISTILBERT) $(DATA)/sst2/dev.tsv -o $(RUNS)/picture
 	chromium --headless $(if $(filter 0,$(shell id -u)),--no-sandbox) --hide-scrollbars \
-	  --disable-background-networking --window-size=1180,1500 \
-	  --screenshot=docs/report.png $(abspath $(RUNS)/picture.html) 2> /dev/null
+	  --disable-background-networking --window-size=1180,1320 \
+	  --screenshot=docs/report.png $(abspath $(RUNS)/picture/report.html) 2> /dev/null
 
 $(INSTALLED): setup.py constraints.txt
 	$(PYTHON) -m venv .venv

@@ -59,10 +59,11 @@ class Augmenter:
         self._counts["audited"] += is_audited
         label, halves = row["label"], {k: row[k] for k in _HALVES if row.get(k) is not None}
         if "attack" in row:
-            texts = self._valid_attack(row)
+            texts = list(self._valid_attack(row))
             label = row["attack"].get("gold") if label is None else label
         else:
-            texts = self._copies(row, self._options.copies or 1)
+            texts = list(self._copies(row, self._options.copies or 1))
+            self._counts["unedited"] += not texts
         for text in texts:
             made = {"text": text, "label": label, "source_id": row["id"], **halves}
             if "attack" in row:  # Several attacks may have found it.
@@ -92,7 +93,11 @@ class Augmenter:
     def _say_what_was_done(self) -> None:
         counts, options = self._counts, self._options
         read = counts["attack"] + counts["plain"]
-        left_out = {"invalid": "that may change the meaning", "errors": "error rows"}
+        left_out = {
+            "invalid": "that may change the meaning",
+            "unedited": "with nothing to edit",
+            "errors": "error rows",
+        }
         parts = [f"{counts[key]:,} {what}" for key, what in left_out.items() if counts[key]]
         rest = f"; left out {' and '.join(parts)}" if parts else ""
         note(f"made {counts['written']:,} training rows from {read:,}{rest}")

@@ -88,6 +88,7 @@ _COLUMNS: dict[str, list[Column]] = {
         *(_ACCURACY, _SUCCESS, _REPLACED),
     ],
 }
+_FEW_UNDECIDED = 0.02
 _BUDGETS = (1, 2, 3, 5, 10, 20)
 _KEYS = {"Prediction": "predict", "Attack": "attack", "Detection": "detect", "Training": "train"}
 
@@ -156,9 +157,14 @@ def _baseline_table(runs: Sequence[Run]) -> list[Table]:
     return [_laid_out("Change since the baseline", names, lines, columns)] if runs else []
 
 
+def is_range(figures: Row) -> bool:
+    """Whether enough rows are undecided for robust accuracy to be shown with its upper end."""
+    return bool(figures["undecided"] > _FEW_UNDECIDED * figures["rows"])
+
+
 def threat_table(by_threat: Mapping[str, Row]) -> Table:
     """An audit's accuracy with no attack, under each threat, and under all."""
-    whole, is_open = by_threat[ALL], any(figures["undecided"] for figures in by_threat.values())
+    whole, is_open = by_threat[ALL], any(map(is_range, by_threat.values()))
     clean = {"robust_accuracy": whole["accuracy"], "robust_accuracy_ci": whole["accuracy_ci"]}
     clean["baseline"] = {"robust_accuracy": whole.get("baseline", {}).get("accuracy")}
     lines: list[Line] = [(["No attack", "the texts as they are"], clean)]

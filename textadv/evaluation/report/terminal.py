@@ -24,6 +24,7 @@ _STYLES |= {"flagged": "red", "clean": "green"}
 _WIDEST = 100
 _MOST_HELD = 10_000
 _THREATS_SHOWN = 1
+_FIGURES_BESIDE_MEANINGS = 3
 
 
 def _plain(text: str, style: str = "") -> Text:
@@ -90,9 +91,11 @@ def _threats(table: Table) -> Iterator[RenderableType]:
     grid.add_column("Threat", no_wrap=True)
     for title in table.header[table.names :]:
         grid.add_column(title, justify="right", no_wrap=True)
-    grid.add_column(table.header[1], style="dim")
+    is_roomy = len(table.header) - table.names <= _FIGURES_BESIDE_MEANINGS
+    if is_roomy:
+        grid.add_column(table.header[1], style="dim")
     for name, meaning, *cells in table.rows:
-        grid.add_row(name.value, *(_cell(cell, " ") for cell in cells), meaning.value)
+        grid.add_row(name.value, *(_cell(cell, " ") for cell in cells), *[meaning.value] * is_roomy)
     yield from ("", grid, "")
 
 

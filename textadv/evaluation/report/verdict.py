@@ -12,7 +12,7 @@ from textadv.evaluation.report.doubts import doubts_of
 from textadv.evaluation.report.examples import percent
 from textadv.evaluation.report.findings import Finding, Flip, findings_of
 from textadv.evaluation.report.runs import Run, Runs, names_of
-from textadv.evaluation.report.tables import Table, threat_table
+from textadv.evaluation.report.tables import Table, is_range, threat_table
 from textadv.evaluation.threats import ALL, THREATS
 from textadv.signature import settings_of
 from textadv.streams.records import Row
@@ -80,8 +80,8 @@ class Verdict:
                 f"Under {attack}, {model} changes its answer on {figures['success']:,} of {where}."
             )
         accuracy, robust = (percent(figures[key], 0) for key in ("accuracy", "robust_accuracy"))
-        if (most := percent(run.most_robust, 0)) != robust:
-            robust = f"between {robust} and {most}"
+        if is_range(figures):
+            robust = f"between {robust} and {percent(run.most_robust, 0)}"
         return f"On {where}, {model} is right on {accuracy}, and on {robust} under {attack}."
 
     @cached_property
