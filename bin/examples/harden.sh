@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains MODEL on attacks for one epoch, into DIR/model, and attacks it again.
+# Hardens MODEL for one epoch, into DIR/model, and attacks it again.
 # Prints the figures; `baseline` holds the paired change from the model before.
 set -euo pipefail
 [[ $# -ge 4 ]] || { echo "usage: $0 MODEL TRAINING_ROWS TEST_ROWS DIR [ATTACK_OPTION]..." >&2; exit 2; }

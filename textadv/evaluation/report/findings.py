@@ -89,7 +89,7 @@ def _keys(attack: Row) -> set[Key]:
 
 
 def _conviction(row: Row, example: Example) -> float:
-    """Valid, with a wide swing of the true class, few edits, and short enough to read."""
+    """Valid, with a wide swing of the true class, few edits of many words, yet short."""
     attack, validity = row["attack"], example.validity
     if validity is None:
         validity = 1.0
@@ -98,7 +98,8 @@ def _conviction(row: Row, example: Example) -> float:
     before, after = attack["before"]["prob"], (attack["edits"] or [{}])[-1].get("gold_prob")
     swing = 1 if before is None or after is None else abs(before - after)
     length = 1 + len(row["text"]) / _HALF_AS_READABLE
-    return float(validity * swing / (len(attack["edits"]) or 1) ** 0.5 / length**0.25)
+    kept = max(0, 1 - len(attack["edits"]) / max(1, attack["words"]))
+    return float(validity * swing * kept**2 / (len(attack["edits"]) or 1) ** 0.5 / length**0.25)
 
 
 class Flips:
