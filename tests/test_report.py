@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
-from shell import AWKWARD, COMMAND, KEYWORDS, REVIEWS, jsonl, parse, textadv
+from shell import AWKWARD, COMMAND, FIXTURES, KEYWORDS, REVIEWS, jsonl, parse, textadv
 
 HOSTILE = "dull \x1b[31m\x9b2J [bold]x[/bold] a|b *c* @someone <img src=x onerror=alert(1)> $x$"
 
@@ -122,4 +122,12 @@ def test_search_filter_and_markup_in_a_browser(browser, rows, tmp_path):
     assert len(browser.find_elements("css selector", "script, img")) == 1
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
     browser.set_window_size(400, 800)
-    assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    fits = "return document.documentElement.scrollWidth <= innerWidth"
+    assert browser.execute_script(fits)
+
+    textadv("report", FIXTURES / "v3/audit/rows.jsonl", "-o", tmp_path / "audit.html")
+    browser.get((tmp_path / "audit.html").as_uri())
+    assert browser.execute_script(fits)
+    finding = browser.find_element("css selector", ".finding")
+    finding.find_element("css selector", "summary").click()
+    assert finding.find_element("css selector", "ins").is_displayed()

@@ -76,9 +76,9 @@ class Auditor:
         with claim_output(self._rows_file):
             self._attack(chosen, victim)
             runs = Runs((), self.seed, self._earlier, names)
-            for row, _ in runs.gather(read_rows(InputOptions(files=[self._rows_file]))):
-                if "error" in row:
-                    notes.complain(describe_error(row))
+            done = runs.gather(read_rows(InputOptions(files=[self._rows_file])))
+            for message in dict.fromkeys(describe_error(row) for row, _ in done if "error" in row):
+                notes.complain(message)
             verdict = Verdict(runs, self._gates, sample.read, sample.unusable)
             self._write(runs, verdict)
         return verdict

@@ -34,7 +34,7 @@ def doubts_of(run: Run) -> Iterator[str]:
             + (f"Try {more}." if is_cut else "Let the model give steady, unrounded scores.")
         )
     if figures["errors"]:
-        yield f"{figures['errors']:,} of the rows ended in an error, and count as not robust."
+        yield f"{figures['errors']:,} of the rows ended in an error. No such row counts as robust."
     yield from _unknown_language(run)
     if differences := figures.get("baseline", {}).get("differs"):
         yield f"The baseline is an unlike run: {'; '.join(differences)}."

@@ -24,7 +24,7 @@ def junit_report(verdict: Verdict) -> str:
     for name, line in zip(verdict.threats, verdict.table.rows[1:], strict=True):
         case = _element(suite, "testcase", classname="textadv.threats", name=name)
         if errors := verdict.figures_of(name)["errors"]:
-            _element(case, "error", message=f"{errors} rows ended in an error")
+            _element(case, "error", message=f"rows that ended in an error: {errors}")
         elif verdict.figures_of(name)["success_rate"] is None:
             _element(case, "skipped", message="no row had anything to edit")
         figures = (

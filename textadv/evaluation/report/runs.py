@@ -15,6 +15,7 @@ from textadv.evaluation.intervals import Rate
 from textadv.evaluation.report.examples import Example, example_of
 from textadv.evaluation.report.findings import Flips, swap_of
 from textadv.evaluation.summary import Summary, warn_if_misleading, with_facts
+from textadv.evaluation.tally import OF_ROBUSTNESS
 from textadv.evaluation.threats import ALL, threat_of, with_worst_cases
 from textadv.language.document import Document
 from textadv.language.languages import looks_foreign
@@ -27,7 +28,7 @@ MOST_EXAMPLES = 400
 _BEST_EXAMPLES = 6
 _LONGEST_TEXT = 1200
 _GLANCED_ROWS, _GLANCED_CHARACTERS = 500, 300
-_TRAIN_FIGURES = ("loss", "accuracy", "success_rate", "replaced_rate")
+_TRAIN_FIGURES = ("loss", "accuracy", "success_rate", "replaced_rate", *OF_ROBUSTNESS)
 _KINDS = {"function": "a Python function", "cnn": "a word CNN", "lstm": "a word LSTM"}
 
 

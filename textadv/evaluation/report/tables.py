@@ -47,6 +47,8 @@ def _count(title: str, key: str) -> Column:
 _ROWS, _ACCURACY = _count("Rows", "rows"), _figure("Accuracy %", "accuracy")
 _REPLACED = _figure("Replaced %", "replaced_rate", digits=2)
 _SUCCESS = _figure("Success %", "success_rate")
+_ROBUST = _figure("Robust accuracy %", "robust_accuracy")
+_CERTIFIED = _figure("Certified accuracy %", "certified_accuracy")
 _MEASURES = (
     _figure("Similarity", "mean_similarity", scale=1, digits=3),
     _figure("Perplexity ratio", "mean_perplexity_ratio", scale=1, digits=2),
@@ -66,8 +68,7 @@ _COLUMNS: dict[str, list[Column]] = {
         _figure("Valid success %", "valid_success_rate"),
         _figure("Mean validity %", "mean_validity"),
         *_MEASURES,
-        _figure("Robust accuracy %", "robust_accuracy"),
-        _figure("Certified accuracy %", "certified_accuracy"),
+        *(_ROBUST, _CERTIFIED),
         _figure("Proved minimal %", "minimal_rate"),
         _figure("Edits", "mean_edits", scale=1, digits=2),
         _count("Queries", "mean_queries"),
@@ -85,7 +86,7 @@ _COLUMNS: dict[str, list[Column]] = {
     "Prediction": [_ROWS, _ACCURACY, _figure("Transfer %", "transfer_rate")],
     "Training": [
         *(_count("Epoch", "epoch"), _figure("Loss", "loss", scale=1, digits=3)),
-        *(_ACCURACY, _SUCCESS, _REPLACED),
+        *(_ACCURACY, _SUCCESS, _REPLACED, _ROBUST, _CERTIFIED),
     ],
 }
 _FEW_UNDECIDED = 0.02
