@@ -61,3 +61,14 @@ def test_a_frame_with_its_own_columns_and_a_missing_label(kind):
     rows = list(textadv.predict(frame, KEYWORDS, text_field="review", label_field="stars"))
     assert [row["predict"]["gold"] for row in rows] == ["negative", None]
     assert rows[1]["label"] is None
+
+
+def test_texts_take_labels():
+    for label, golds in [(0, ["negative"] * 2), (["positive", 0], ["positive", "negative"])]:
+        rows = textadv.predict(["Good.", "Dull."], KEYWORDS, label=label)
+        assert [row["predict"]["gold"] for row in rows] == golds
+    with pytest.raises(ValueError, match="--label-field"):
+        textadv.predict(rows_of(REVIEWS), KEYWORDS, label=0)
+    assert (
+        "--label-field" in command("predict", "-m", KEYWORDS, REVIEWS, "--label", 0, code=2).stderr
+    )

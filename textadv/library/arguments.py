@@ -17,7 +17,7 @@ Group = TypeVar("Group")
 Place = str | os.PathLike[str]
 Rows = Iterable[Row | str] | os.PathLike[str]
 
-_FILE_ONLY = {"files", "text", "label", "input_format"}
+_FILE_ONLY = {"files", "text", "input_format"}
 
 
 def _as_flag(name: str, given: dict[Any, Any]) -> str | list[str]:
@@ -35,7 +35,9 @@ def take(group: type[Group], options: dict[str, Any]) -> Group:
             continue
         if isinstance(value, dict):
             value = _as_flag(field.name, value)
-        elif get_origin(field.type) is Sequence and (isinstance(value, str) or callable(value)):
+        elif get_origin(field.type) is Sequence and (
+            isinstance(value, str | int) or callable(value)
+        ):
             value = [value]
         values[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
     return group(**values)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from textadv.errors import UsageError
 from textadv.options.values import at_least
 
 
@@ -34,10 +33,6 @@ class InputOptions:
 
     def __post_init__(self) -> None:
         at_least(self, 0, "sample", "limit", "seed")
-        if self.label and not self.text:
-            raise UsageError("--label belongs to --text; for a file give --label-field")
-        if len(self.label) not in (0, 1, len(self.text)):
-            raise UsageError("give --label once for all of the --text, or once for each")
 
     def of_other_file(self, path: str) -> "InputOptions":
         """All the rows of a second file, such as `--valid`, with the same columns and labels."""

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,15 @@ Importer = Callable[[Row, Callable[[Any], Any]], Row]
 @dataclass(frozen=True)
 class LabelledText:
     text: str
-    label: str | None
+    label: object
+
+
+def _labelled(texts: Sequence[Any], labels: Sequence[Any]) -> list[LabelledText]:
+    if labels and not (texts and all(isinstance(text, str) for text in texts)):
+        raise UsageError("--label belongs to --text; for a file or rows give --label-field")
+    if len(labels) not in (0, 1, len(texts)):
+        raise UsageError("give --label once for all of the --text, or once for each")
+    return list(map(LabelledText, texts, itertools.cycle(labels or [None])))
 
 
 def input_paths(options: InputOptions) -> list[str]:
@@ -50,8 +58,8 @@ def read_rows(
         raise UsageError("--text is not UTF-8; set your terminal to UTF-8, or use a file")
     if not paths:
         flags.note_unused(options, "--text")
-    given = zip(options.text, itertools.cycle(options.label or [None]), strict=False)
-    texts = (Record(n, LabelledText(*pair), pair[0]) for n, pair in enumerate(given, 1))
+    labelled = enumerate(_labelled(options.text, options.label), 1)
+    texts = (Record(number, given, given.text) for number, given in labelled)
     sources = itertools.chain(
         [("--text", texts)], ((source_name(path), read_records(path, options)) for path in paths)
     )
@@ -65,7 +73,8 @@ def adopt_rows(
 ) -> Iterator[Row]:
     """Rows that a program hands over, treated as if they had been read."""
     flags.note_unused(options, "<rows>")
-    records = (Record(number, value, "") for number, value in enumerate(values, 1))
+    given = _labelled(list(values), options.label) if options.label else values
+    records = (Record(number, value, "") for number, value in enumerate(given, 1))
     return _rows([("<rows>", records)], options, None, textless)
 
 
@@ -107,7 +116,7 @@ def _canonical(
                     row.update(fields.bare(value, position, name))
                 elif isinstance(value, LabelledText):
                     row.update(fields.bare(value.text, position, name))
-                    row.update(fields.labels.fields(value.label or None))
+                    row.update(fields.labels.fields(None if value.label == "" else value.label))
                 elif not isinstance(value, dict):
                     raise RowError('neither a text nor an object like {"text": "..."}')
                 elif is_ours("error", value.get("error")):
