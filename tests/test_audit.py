@@ -12,9 +12,11 @@ from shell import COMMAND, FIXTURES, KEYWORDS, REVIEWS, applied, jsonl, parse, r
 from shell import textadv as command
 
 import textadv
+from textadv.auditing import suite
 from textadv.auditing.sample import Sample
 from textadv.errors import GateError
 from textadv.language.words import words_of
+from textadv.options import AuditOptions
 
 THREATS = ["noise", "filler", "names", "rewording", "disguise"]
 HOSTILE = "A charming \x1b[31m film <script>x</script> ]]> | @someone \uffff"
@@ -140,6 +142,14 @@ def test_the_cnn_gets_proofs(cnn):
     rewording = summary["threats"]["rewording"]
     assert 0 < rewording["certified_accuracy"] == rewording["robust_accuracy"]
     assert summary["model_name"] == "a word CNN"
+
+
+def test_a_search_that_runs_out_of_queries_hands_over(trained, monkeypatch):
+    monkeypatch.setitem(suite.EFFORTS, "standard", suite.Effort(1, 400, 5))
+    faced = suite.Suite(textadv.load_model(trained("lstm")), AuditOptions(), 0)
+    attack = faced({"text": FEW[0]["text"], "audit": {"threat": "disguise"}})["attack"]
+    assert attack["method"] == "by-deleting"
+    assert attack["status"] in ("success", "failed")
 
 
 def test_it_warns_of_swapped_labels_and_of_another_language():

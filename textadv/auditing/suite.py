@@ -14,9 +14,16 @@ from textadv.victims.victim import Victim
 class Effort(NamedTuple):
     rows: float  # Times the standard.
     queries: int  # For one threat to one row, where there are no scores to steer by.
+    guided_queries: int  # The same for `steepest` with a gradient, which could score every edit.
 
 
-EFFORTS = {"quick": Effort(0.25, 150), "standard": Effort(1, 400), "thorough": Effort(5, 2000)}
+EFFORTS = {
+    "quick": Effort(0.25, 150, 200),
+    "standard": Effort(1, 400, 500),
+    "thorough": Effort(5, 2000, 2000),
+}
+# What takes over from a search that ends undecided, as on a forest's votes or a long text.
+_FALLBACKS = {"no-signal": "hard-label", "max-queries": "by-deleting"}
 _SUITE = 1  # Raised when a threat changes, so that a baseline from before is seen to differ.
 _LEAST_ROWS, _MOST_ROWS = 50, 400
 _EDITS: dict[str, dict[str, Any]] = {
@@ -45,6 +52,8 @@ def threats_in(language: str) -> list[str]:
 
 
 def _method(victim: Victim, threat: str) -> str:
+    if victim.is_hard:
+        return "hard-label"
     if threat != "disguise":
         can_prove = victim.has_bounds and victim.settings.get("dtype") is None
         return "exact" if can_prove else "steepest"
@@ -57,9 +66,11 @@ class Suite:
 
     def __init__(self, victim: Victim, options: AuditOptions, seed: int) -> None:
         self.victim, self._options, self._seed = victim, options, seed
-        self._attackers: dict[tuple[str, bool], Attacker] = {}
+        self._attackers: dict[tuple[str, str], Attacker] = {}
         attacks = (
-            self._attacker(threat, victim.is_hard).signature.replace(victim.name, "").encode()
+            self._attacker(threat, _method(victim, threat))
+            .signature.replace(victim.name, "")
+            .encode()
             for threat in threats_in(options.language)
         )
         self.signature = self.former_signature = signature(
@@ -72,18 +83,21 @@ class Suite:
             seed=seed,
         )
 
-    def _attacker(self, threat: str, by_labels: bool) -> Attacker:
-        if (key := (threat, by_labels)) not in self._attackers:
-            queries = EFFORTS[self._options.effort].queries
-            search = {"method": _method(self.victim, threat)}
-            settings = {"method": "hard-label", "max_queries": queries} if by_labels else search
-            options = AttackOptions(language=self._options.language, **settings | _EDITS[threat])
-            self._attackers[key] = Attacker(self.victim, options, self._seed, may_be_flat=True)
+    def _attacker(self, threat: str, method: str) -> Attacker:
+        if (key := (threat, method)) not in self._attackers:
+            victim, effort = self.victim, EFFORTS[self._options.effort]
+            is_guided = method == "steepest" and not (victim.is_opaque or victim.has_bounds)
+            queries = effort.guided_queries if is_guided else None
+            queries = effort.queries if method == "hard-label" else queries
+            settings = {"method": method, "max_queries": queries} | _EDITS[threat]
+            options = AttackOptions(language=self._options.language, **settings)
+            self._attackers[key] = Attacker(victim, options, self._seed, may_be_flat=True)
         return self._attackers[key]
 
     def __call__(self, row: Row) -> Row:
         threat, victim = row["audit"]["threat"], self.victim
-        done = self._attacker(threat, victim.is_hard)(row)
-        if done["attack"]["reason"] == "no-signal" and not (victim.is_hard or victim.is_random):
-            done = self._attacker(threat, by_labels=True)(row)  # Such as a forest's votes.
+        done = self._attacker(threat, method := _method(victim, threat))(row)
+        fallback = _FALLBACKS.get(done["attack"]["reason"], method)
+        if fallback != method and not (victim.is_hard or victim.is_random):
+            done = self._attacker(threat, fallback)(row)
         return {**done, "audit": row["audit"]}
