@@ -89,7 +89,7 @@ class Suite:
             is_guided = method == "steepest" and not (victim.is_opaque or victim.has_bounds)
             queries = effort.guided_queries if is_guided else None
             queries = effort.queries if method == "hard-label" else queries
-            settings = {"method": method, "max_queries": queries} | _EDITS[threat]
+            settings: dict[str, Any] = {"method": method, "max_queries": queries} | _EDITS[threat]
             options = AttackOptions(language=self._options.language, **settings)
             self._attackers[key] = Attacker(victim, options, self._seed, may_be_flat=True)
         return self._attackers[key]
