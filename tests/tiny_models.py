@@ -8,8 +8,10 @@ from textadv.language.pool import Pool, Proposals
 from textadv.language.wordnet import wordnet_synonyms
 from textadv.language.words import words_of
 from textadv.victims.classes import ClassNames
-from textadv.victims.folder import WORD_VICTIMS
+from textadv.victims.folder import word_victim_type
 from textadv.victims.probe import Meter
+from textadv.victims.words.model import arrays_of
+from textadv.victims.words.networks import NETWORKS
 
 TEXTS = [row["text"] for row in rows_of(REVIEWS)]
 _SMALL_DECODER = {"decoder_layers": 1, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16}
@@ -50,11 +52,15 @@ def word_victim(arch, classes=3, max_length=600, dtype="float64"):
     torch.manual_seed(0)
     embeddings = torch.randn(len(words) + 1, 12)
     embeddings[0] = 0
-    network = WORD_VICTIMS[arch].network_type(embeddings, 16, classes)
+    network = NETWORKS[arch](embeddings, 16, classes)
     torch.nn.init.normal_(network.head.weight)
-    victim = WORD_VICTIMS[arch](network, words, ClassNames("abcdef"[:classes]), max_length)
+    victim = word_victim_type(arch)(
+        arrays_of(network), words, ClassNames("abcdef"[:classes]), max_length
+    )
     # Centre the logits, so that the texts fall into every class and near the boundaries.
-    network.head.bias.data -= torch.tensor(victim.score(list(map(Document, TEXTS))).logits.mean(0))
+    victim.network.head.bias.data -= torch.tensor(
+        victim.score(list(map(Document, TEXTS))).logits.mean(0)
+    )
     victim.place(torch.device("cpu"), dtype)
     return victim
 
