@@ -18,7 +18,9 @@ def doubts_of(run: Run) -> Iterator[str]:
     figures = run.figures
     rows, rate = figures["rows"], run.summary.rate("robust_accuracy")
     if rows < _FEW_ROWS:
-        yield f"Too few rows: with {rows}, the figures are rough. Give at least {_FEW_ROWS}."
+        is_quick = settings_of(run.signature).get("effort") == "quick"
+        fix = f"Give at least {_FEW_ROWS}" + ", and drop --effort quick" * is_quick
+        yield f"Too few rows: with {rows}, the figures are rough. {fix}."
     if not rate.count:
         yield "No row has a label, so there is no accuracy; the model's own answers stand in."
     elif len(figures["classes"]) == 1 and "by_label" not in figures:
