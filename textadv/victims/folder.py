@@ -12,20 +12,18 @@ from textadv.resources.files import atomic_folder, read_versioned
 from textadv.victims.classes import ClassNames
 from textadv.victims.neural import NeuralVictim
 from textadv.victims.words.cnn import CnnVictim
+from textadv.victims.words.lstm import LstmVictim
 from textadv.victims.words.model import VOCABULARY_FILE, WEIGHTS_FILE, WordVictim
 
 MANIFEST_FILE = "textadv.json"
 _KIND, _VERSION = "textadv model", 1
 _FIX = "copy the model folder again, or train it again"
+_WORD_VICTIMS: dict[str, type[WordVictim]] = {"cnn": CnnVictim, "lstm": LstmVictim}
 _DAMAGE = OSError, SafetensorError, LookupError, TypeError, ValueError, OverflowError, RuntimeError
 
 
 def word_victim_type(arch: str) -> type[WordVictim]:
-    if arch == "lstm":
-        from textadv.victims.words.lstm import LstmVictim
-
-        return LstmVictim
-    return {"cnn": CnnVictim}[arch]
+    return _WORD_VICTIMS[arch]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -65,8 +63,6 @@ def load_word_victim(folder: Path, manifest: dict[str, Any]) -> WordVictim:
         kind, classes = word_victim_type(manifest["arch"]), ClassNames(manifest["classes"])
         words = json.loads((folder / VOCABULARY_FILE).read_bytes())
         victim = kind(load_file(folder / WEIGHTS_FILE), words, classes, int(manifest["max_length"]))
-        if not isinstance(victim, CnnVictim):
-            _ = victim.network  # Here, so that layers that do not fit count as damage.
         if victim.name != manifest["model"] or victim.max_length < 1:
             raise ValueError("its files do not match its manifest")
     except _DAMAGE as error:

@@ -122,8 +122,8 @@ def _named(options: ModelOptions) -> Victim:
     if manifest and manifest.get("arch") != "transformer":
         refuse_task(options, "a CNN or LSTM")
         victim = folders.load_word_victim(folder, manifest)
-        # The CNN's search runs in NumPy anyway, so a GPU would not repay the wait for torch.
-        if victim.arch != "cnn" or options.device not in ("auto", "cpu") or options.dtype != "auto":
+        # Their search runs in NumPy anyway, so a GPU would not repay the wait for torch.
+        if options.device not in ("auto", "cpu") or options.dtype != "auto":
             victim.place(choose_device(options.device), options.dtype)
         return victim
     choose_device(options.device)  # A wrong one is refused before any download.

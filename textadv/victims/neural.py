@@ -1,6 +1,6 @@
 """What victims made of torch modules share: a device, a linear head, and being trainable.
 
-torch is imported only where it is used, since the word CNN does without it.
+torch is imported only where it is used, since the word models do without it.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The paper's word CNN: one width-3 convolution with max pooling. To attack it needs no torch."""
+"""The paper's word CNN: one width-3 convolution with max pooling."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,9 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from textadv.language.pool import Pool
-from textadv.victims.neural import finite
 from textadv.victims.probe import Meter, Probe
-from textadv.victims.scores import Floats, Scores
+from textadv.victims.scores import Floats
 from textadv.victims.words.cnn_probe import WIDTH, CnnProbe
 from textadv.victims.words.model import UNKNOWN, WordVictim
 from textadv.victims.words.taps import Taps
@@ -32,11 +31,8 @@ class CnnVictim(WordVictim):
         self._kernel = kernel.transpose(2, 1, 0).reshape(-1, len(kernel))  # By tap and dimension.
         self.taps = Taps(self._embeddings, kernel)
 
-    def run(self, batch: Sequence[bytes]) -> Scores:
-        if self.device_name not in ("auto", "cpu") or self.settings.get("dtype"):
-            return super().run(batch)
-        vectors = np.stack(list(map(self._pooled, batch)))
-        return finite(vectors, vectors @ self.head_columns + self.weights["head.bias"])
+    def text_vectors(self, batch: Sequence[bytes]) -> Floats:
+        return np.stack(list(map(self._pooled, batch)))
 
     def _pooled(self, text: bytes) -> Floats:
         """The convolution itself, which owes nothing to the probe's table of taps."""

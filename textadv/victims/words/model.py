@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import json
+from abc import abstractmethod
 from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -10,14 +11,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from textadv.language.document import Document
+from textadv.language.pool import Mask
 from textadv.language.words import Span, fold, words_of
 from textadv.signature import fingerprint
 from textadv.victims.classes import ClassNames
-from textadv.victims.neural import NeuralVictim, to_numpy
-from textadv.victims.scores import Floats, LinearHead
+from textadv.victims.neural import NeuralVictim, finite, to_numpy
+from textadv.victims.scores import Floats, LinearHead, Scores
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -142,14 +145,20 @@ class WordVictim(NeuralVictim):
         return [row.tobytes() for row in blanked]
 
     def tensors(self, batch: Sequence[bytes]) -> "tuple[Tensor, Tensor]":
-        """Padded ids, and which of them are present."""
         import torch
 
-        lengths = np.array([len(text) // 4 for text in batch])
-        present = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(present.shape, UNKNOWN, np.int64)
-        ids[present] = np.frombuffer(b"".join(batch), np.int32)
-        return torch.from_numpy(ids).to(self.device), torch.from_numpy(present).to(self.device)
+        ids, present = map(torch.from_numpy, padded(batch))
+        return ids.to(self.device, torch.long), present.to(self.device)
+
+    @abstractmethod
+    def text_vectors(self, batch: Sequence[bytes]) -> Floats:
+        """The network's pooling in NumPy, so that an attack need not wait for torch."""
+
+    def run(self, batch: Sequence[bytes]) -> Scores:
+        if self.device_name not in ("auto", "cpu") or self.settings.get("dtype"):
+            return super().run(batch)
+        vectors = self.text_vectors(batch)
+        return finite(vectors, vectors @ self.head_columns + self.weights["head.bias"])
 
     def forward(self, batch: Sequence[bytes]) -> "tuple[Tensor, Tensor]":
         vectors, logits = self.network(*self.tensors(batch))
@@ -160,6 +169,15 @@ class WordVictim(NeuralVictim):
         save_file(weights, folder / WEIGHTS_FILE)
         (folder / VOCABULARY_FILE).write_text(json.dumps(list(self.vocabulary)), encoding="ascii")
         return {"arch": self.arch, "max_length": self.max_length}
+
+
+def padded(batch: Sequence[bytes]) -> tuple[NDArray[np.int32], Mask]:
+    """Ids by text and position, and which of them are present."""
+    lengths = np.array([len(text) // 4 for text in batch])
+    present = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(present.shape, UNKNOWN, np.int32)
+    ids[present] = np.frombuffer(b"".join(batch), np.int32)
+    return ids, present
 
 
 def arrays_of(network: "WordNetwork") -> dict[str, Floats]:
