@@ -68,8 +68,8 @@ def test_commands_without_a_model_import_no_torch(call, attacked):
     assert not packages & {"torch", "transformers", "nltk"}
 
 
-@pytest.mark.parametrize("model", [KEYWORDS, ROOT / "fixtures/v1/cnn"])
-def test_an_attack_on_a_function_or_a_cnn_imports_no_torch(model):
+@pytest.mark.parametrize("model", [KEYWORDS, ROOT / "fixtures/v1/cnn", ROOT / "fixtures/v1/lstm"])
+def test_an_attack_on_a_function_or_a_word_model_imports_no_torch(model):
     call = ["attack", "-m", model, "--method", "steepest", "--text", "A charming film."]
     done = textadv(*call, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert '"attack"' in done.stdout

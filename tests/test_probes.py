@@ -129,3 +129,24 @@ def test_the_lstms_gradient_ranks_swaps_as_real_calls_do():
     weights = np.array([1.0, -1.0, 0.0])
     real = (probe.moves(ids).logits - probe.current.logits) @ weights
     assert np.corrcoef(real, probe.guesses(ids, weights, 0))[0, 1] > 0.98
+
+
+def test_the_lstms_best_guesses_are_exact_where_they_are_followed_to_the_end():
+    probe = probe_on(victim_of("lstm"), "an excellent story with a dull cast")
+    ids = swaps(probe.pool, np.repeat(np.arange(7), len(WORDS)), WORDS * 7)
+    weights = np.array([1.0, -1.0, 0.0])
+    for state in [(), (ids.item(3),)]:
+        probe.move_to(state)
+        real = (probe.moves(ids).logits - probe.current.logits) @ weights
+        best = np.argsort(-(guesses := probe.guesses(ids, weights, 999)))[:8]
+        np.testing.assert_allclose(guesses[best], real[best], atol=1e-9)
+        assert real[best[0]] == real.max()
+
+
+@pytest.mark.parametrize("arch", ["cnn", "lstm"])
+def test_a_word_model_scores_in_numpy_as_its_network_does(arch):
+    victim = word_victim(arch, dtype="auto")
+    texts = victim.encode([Document(text) for text in ["dull", "", "an awful story " * 90]])
+    np.testing.assert_allclose(
+        victim.run(texts).logits, victim.forward(texts)[1].detach(), atol=1e-4
+    )

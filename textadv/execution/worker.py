@@ -15,7 +15,7 @@ from textadv.errors import TextadvError
 from textadv.execution.local import filter_here
 from textadv.execution.task import RowFilter, Task
 from textadv.streams.records import Row
-from textadv.victims.loader import is_estimator_file, is_function, load_victim
+from textadv.victims.loader import is_estimator_file, is_function, is_word_model, load_victim
 
 _loading = threading.Lock()
 _filters: dict[str, RowFilter] = {}
@@ -41,6 +41,7 @@ def _end_with_parent() -> None:
 def _own_device(task: Task) -> Task:
     """Local workers take the GPUs in turn."""
     needs_none = is_function(task.model) or is_estimator_file(task.model)
+    needs_none |= task.model.device == "auto" and is_word_model(task.model.spec)
     if _number is None or task.model.device not in ("auto", "cuda") or needs_none:
         return task
     import torch

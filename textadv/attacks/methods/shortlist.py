@@ -10,7 +10,7 @@ from textadv.victims.scores import Floats, ranks
 
 LEAST_PROGRESS = 1e-4  # In logits.
 # By the kind of guide: how many moves to score at first, and how many in the hope of better.
-_WIDTHS = {None: (16, 64), "gradient": (4, 16), "step": (12, 12), "patching": (4, 4)}
+_WIDTHS = {None: (16, 64), "gradient": (4, 16), "step": (1, 1), "patching": (4, 4)}
 _CROWD, _CROWDED_WIDTHS = 32, (8, 16)  # From so many edits a site on.
 # A guess may miss the best move, so the list widens until one covers this share of the margin,
 # or the wider width is reached. With no progress to speak of, it widens to the end.

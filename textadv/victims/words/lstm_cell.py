@@ -1,6 +1,6 @@
 """The LSTM's recurrence and its gradient, in NumPy. Gates are in torch's order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from textadv.victims.scores import Floats
 from textadv.victims.words.splices import Ids
 
 _GATES = 4  # Enter, forget, update and out.
+_FEW_TEXTS = 4
 
 
 class Run(NamedTuple):
@@ -24,14 +25,18 @@ def _split(gates: Floats) -> list[Floats]:
     return [gates[..., gate * units : (gate + 1) * units] for gate in range(_GATES)]
 
 
+def _dot_row_by_row(rows: Floats, weight: Floats, out: Floats) -> Floats:
+    """For a product of matrices BLAS first copies the weights, which few rows do not repay."""
+    np.matmul(rows[:, None], weight, out[:, None])
+    return out
+
+
 class Cell:
     """A sigmoid is tanh(x / 2) / 2 + 1 / 2, so with halved weights one tanh serves all gates."""
 
     def __init__(self, weights: Mapping[str, Floats], units: int) -> None:
-        self._embeddings, self._recurrent = (
-            weights["embedding.weight"],
-            weights["lstm.weight_hh_l0"],
-        )
+        self._embeddings = weights["embedding.weight"]
+        self._recurrent = weights["lstm.weight_hh_l0"]
         if self._recurrent.shape != (_GATES * units, units):
             raise ValueError("its layers do not fit each other")
         self._scale = np.array([0.5, 0.5, 1, 0.5], self._recurrent.dtype).repeat(units)
@@ -48,29 +53,18 @@ class Cell:
         inputs += self._bias
         return inputs.reshape(*ids.shape, -1)
 
-    def recalled(self, hidden: Floats) -> Floats:
-        """What each state gives to the gates."""
-        return hidden @ self._from_state
-
-    def step(self, given: Floats, cells: Floats) -> tuple[Floats, Floats]:
-        """The hidden and cell states after all that is `given` to the gates, which is used up."""
-        np.tanh(given, given)
-        given *= self._scale
-        given += self._shift
-        enter, forget, update, out = _split(given)
-        cells = forget * cells + enter * update
-        return out * np.tanh(cells), cells
-
     def run(self, inputs: Floats, hidden: Floats, cells: Floats) -> Run:
-        """`step` word after word, without its allocations. The inputs become the gates."""
+        """The inputs become the gates. Each step is so small that it must allocate nothing."""
         run = Run(inputs, *np.empty((2, len(inputs) + 1, *hidden.shape), inputs.dtype))
         run.hidden[0], run.cells[0] = hidden, cells
         recalled, entering = np.empty_like(inputs[0]), np.empty_like(hidden)
         weight, scale, shift = self._from_state, self._scale, self._shift
         add, multiply, tanh = np.add, np.multiply, np.tanh
+        is_few = hidden.ndim == 2 and 1 < len(hidden) <= _FEW_TEXTS
+        recall: Callable[..., Floats] = _dot_row_by_row if is_few else np.dot
         words = zip(inputs, *_split(inputs), run.hidden[1:], run.cells[1:], strict=True)
         for gates, enter, forget, update, out, next_hidden, next_cells in words:
-            tanh(add(gates, hidden.dot(weight, recalled), gates), gates)
+            tanh(add(gates, recall(hidden, weight, recalled), gates), gates)
             add(multiply(gates, scale, gates), shift, gates)
             multiply(enter, update, entering)
             cells = add(multiply(forget, cells, next_cells), entering, next_cells)
@@ -88,11 +82,14 @@ class Cell:
         by_hidden[-1] = direct
         by_gates = np.empty((_GATES, len(direct)), direct.dtype)
         by_first_three, by_out, flat = by_gates[:3], by_gates[3], by_gates.reshape(-1)
-        for word in reversed(range(len(shown))):
-            hidden = by_hidden[word + 1]
-            cells = by_cells[word + 1] + hidden * to_cells[word]
-            np.multiply(cells, to_gates[word], by_first_three)
-            np.multiply(hidden, to_out[word], by_out)
-            np.add(flat.dot(self._recurrent), direct, by_hidden[word])
-            np.multiply(cells, forget[word], by_cells[word])
+        by_word = (to_cells, to_gates, to_out, forget, by_hidden[:-1], by_cells[:-1])
+        hidden, cells, total = by_hidden[-1], by_cells[-1], np.empty_like(direct)
+        add, multiply, weight = np.add, np.multiply, self._recurrent
+        backwards = zip(*(column[::-1] for column in by_word), strict=True)
+        for showing, gating, outing, keeping, last_hidden, last_cells in backwards:
+            add(multiply(hidden, showing, total), cells, total)
+            multiply(total, gating, by_first_three)
+            multiply(hidden, outing, by_out)
+            hidden = add(flat.dot(weight, last_hidden), direct, last_hidden)
+            cells = multiply(total, keeping, last_cells)
         return by_hidden[1:], by_cells[1:]
