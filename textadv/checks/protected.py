@@ -22,7 +22,8 @@ class Protected(Check):
         self._phrases = [phrase for phrase in tokens if len(phrase) > 1]
 
     def allows(self, pool: Pool, ids: Indices) -> Mask:
-        words, spans = list(map(caseless, pool.document.words)), pool.document.spans
+        words, spans = pool.document.words, pool.document.spans
+        words = words if pool.document.text.isascii() else list(map(caseless, words))
         protected = np.fromiter(map(self._words.__contains__, words), bool, len(words))
         splits_phrase = np.zeros(len(ids), bool)
         for phrase in self._phrases:
@@ -32,8 +33,9 @@ class Protected(Check):
                     start, end = spans[first][0], spans[stop - 1][1]
                     splits_phrase |= (pool.starts[ids] < end) & (start < pool.ends[ids])
         so_far = np.append(0, protected.cumsum())
-        firsts = pool.firsts[ids] - np.isin(ids, list(pool.agreements))
-        allowed: Mask = so_far[pool.stops[ids]] == so_far[firsts]
+        firsts = pool.firsts.copy()
+        firsts[list(pool.agreements)] -= 1
+        allowed: Mask = so_far[pool.stops[ids]] == so_far[firsts[ids]]
         for row in np.flatnonzero(~allowed & ~pool.is_swap[ids]):
             allowed[row] = _only_abuts(pool, int(ids[row]), protected)
         return allowed & ~splits_phrase

@@ -18,7 +18,7 @@ _TITLE = r"(?:mrs?|ms|dr|st|jr|sr|vs|inc|corp|ltd)\."
 # The first two lines are short cuts: for spaces, and for the commonest tokens.
 # Every repeat is bounded or possessive, so that time stays linear in the text's length.
 _PATTERN = rf"""(?![ ]) (?:
-      ([a-z]++) (?<!nna) (?<!tta) (?<!mme) (?<!nnot) (?=[\s,!?)]) | [,!?()"] | \.(?!\.)
+      ((?-i:[a-zA-Z]++)) (?<!nna) (?<!tta) (?<!mme) (?<!nnot) (?=[\s,!?)]) | [,!?()"] | \.(?!\.)
     | (?:https?://|www\.) [^\s<>"]* [^\s<>".,;:!?)\]']
     | \w[\w.+-]{{0,63}}+ @ [\w-]++ (?:\.[\w-]++)++
     | (?:[\w-]{{1,63}}+\.){{1,4}} (?:com|org|net|edu|gov) \b (?:/[\w/%-]*+)?

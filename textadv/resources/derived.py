@@ -39,6 +39,7 @@ class DerivedTable:
 def _open(path: Path) -> sqlite3.Connection:
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
     database = sqlite3.connect(address, uri=True, check_same_thread=False)
+    database.execute(f"PRAGMA mmap_size = {1 << 30}")
     database.execute("SELECT max(key) FROM t")
     return database
 

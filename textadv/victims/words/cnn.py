@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from textadv.language.pool import Pool
 from textadv.victims.probe import Meter, Probe
 from textadv.victims.scores import Floats
 from textadv.victims.words.cnn_probe import WIDTH, CnnProbe
-from textadv.victims.words.model import UNKNOWN, WordVictim
+from textadv.victims.words.model import WordVictim
 from textadv.victims.words.taps import Taps
 
 if TYPE_CHECKING:
@@ -36,12 +35,11 @@ class CnnVictim(WordVictim):
 
     def _pooled(self, text: bytes) -> Floats:
         """The convolution itself, which owes nothing to the probe's table of taps."""
-        embedded = self._embeddings[
-            np.concatenate([[UNKNOWN], np.frombuffer(text, np.int32), [UNKNOWN]])
-        ]
-        embedded[[0, -1]] = 0
-        windows = sliding_window_view(embedded.ravel(), len(self._kernel))[:: embedded.shape[1]]
-        highest: Floats = (windows.copy() @ self._kernel).max(0)
+        ids = np.frombuffer(text, np.int32)
+        windows = np.zeros((len(ids), WIDTH, self._embeddings.shape[1]), self._kernel.dtype)
+        windows[:, 1] = embedded = self._embeddings.take(ids, 0)
+        windows[1:, 0], windows[:-1, 2] = embedded[:-1], embedded[1:]
+        highest: Floats = (windows.reshape(len(ids), -1) @ self._kernel).max(0)
         return np.maximum(highest + self.bias, 0)
 
     def probe(self, pool: Pool, meter: Meter) -> Probe:

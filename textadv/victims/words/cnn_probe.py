@@ -60,7 +60,7 @@ class CnnProbe(WordProbe):
         from textadv.victims.words.cnn_bounds import Bounded, bounds_of
         from textadv.victims.words.lattice import lattice_of
 
-        taps, bias = self._victim.taps.table(), self._victim.bias
+        taps, bias = self._victim.taps.table, self._victim.bias
         lattice = lattice_of(self._victim, self.pool, ids, most_edits, prices)
         return lattice and Bounded(lattice, bounds_of(lattice.edges, taps, bias), taps, bias)
 
@@ -128,7 +128,8 @@ class CnnProbe(WordProbe):
             change = taps.of(ids[chunk])
             change -= taps.of(self._ids.take(positions[chunk]))
             change += self._rows.take(windows[chunk], 0)
-            change.max(1, out=peaks[chunk])
+            np.maximum(change[:, 0], change[:, 1], out=peaks[chunk])  # Quicker than `max`.
+            np.maximum(peaks[chunk], change[:, 2], out=peaks[chunk])
         return peaks
 
     def _rows_in(self, last: _Peaks, positions: Indices, ids: Ids) -> Indices | slice | None:

@@ -1,14 +1,14 @@
-"""Each word's products with the convolution's taps, made in blocks as they are needed."""
+"""Each word's products with the convolution's taps, made when the word is first met."""
 
 import threading
+from functools import cached_property
 
 import numpy as np
 
 from textadv.victims.scores import Floats
 from textadv.victims.words.splices import Ids
 
-_BLOCK = 64  # Always the same words together, so that no sum's rounding depends on earlier rows.
-_ENOUGH_TO_FINISH = 0.3  # Of the blocks. The rest then cost less than asking each time.
+_UNSEEN = -1
 
 
 class Taps:
@@ -19,27 +19,27 @@ class Taps:
         units, _, width = kernel.shape
         self._embeddings = embeddings
         self._columns = kernel[:, :, ::-1].transpose(1, 2, 0).reshape(-1, width * units)
-        self._table = np.empty((len(embeddings), width, units), embeddings.dtype)
-        self._is_missing = np.ones(-(-len(embeddings) // _BLOCK), bool)
-        self._is_whole, self._lock = False, threading.Lock()
+        # Filled from the top, so that only the memory in use is ever touched.
+        self._made = np.empty((len(embeddings), width, units), embeddings.dtype)
+        self._rows = np.full(len(embeddings), _UNSEEN)
+        self._count, self._lock = 0, threading.Lock()
 
     def of(self, words: Ids) -> Floats:
-        if not self._is_whole and self._is_missing[blocks := words // _BLOCK].any():
-            is_late = self._is_missing.mean() < 1 - _ENOUGH_TO_FINISH
-            self._fill(None if is_late else set(blocks.ravel().tolist()))
-        return self._table.take(words, 0)
+        if (rows := self._rows.take(words)).min(initial=0) == _UNSEEN:
+            self._make(words)
+            rows = self._rows.take(words)
+        return self._made.take(rows, 0)
 
+    @cached_property
     def table(self) -> Floats:
-        if not self._is_whole:
-            self._fill(None)
-        return self._table
+        """Of every word."""
+        return (self._embeddings @ self._columns).reshape(self._made.shape)
 
-    def _fill(self, blocks: set[int] | None) -> None:
-        flat = self._table.reshape(len(self._table), -1)
+    def _make(self, words: Ids) -> None:
         with self._lock:
-            for block in blocks or range(len(self._is_missing)):
-                if self._is_missing[block]:
-                    rows = slice(block * _BLOCK, (block + 1) * _BLOCK)
-                    np.matmul(self._embeddings[rows], self._columns, out=flat[rows])
-                    self._is_missing[block] = False
-            self._is_whole = not self._is_missing.any()
+            new = list(set(words[self._rows[words] == _UNSEEN].tolist()))
+            first, self._count = self._count, self._count + len(new)
+            made = self._made.reshape(len(self._made), 1, -1)[first : self._count]
+            # One product for each word, so that its rounding does not depend on earlier rows.
+            np.matmul(self._embeddings[new, None], self._columns, out=made)
+            self._rows[new] = np.arange(first, self._count)
