@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shell import AWKWARD, KEYWORDS, jsonl, parse, textadv
 
-from textadv.errors import TextadvError, UsageError
+from textadv.errors import RowError, TextadvError, UsageError
 from textadv.options import InputOptions
 from textadv.streams.reader import read_rows
-from textadv.streams.records import MAX_ROW_CHARACTERS
+from textadv.streams.records import MAX_ROW_CHARACTERS, from_json
 
 CLEAN = [('Lovely café; "warm", kind', "positive"), ("Cold soup,\nslow\tservice", "negative")]
 OBJECTS = [{"text": text, "label": label} for text, label in CLEAN]
@@ -178,6 +178,13 @@ def test_rows_beyond_the_limits_are_refused_and_the_rest_is_read(read):
     causes = ["10,000,000 characters", "nested", "nested", "surrogate"]
     assert all(cause in row["error"]["message"] for cause, row in zip(causes, rows, strict=False))
     assert rows[4]["text"] == "fine"
+
+
+def test_many_objects_side_by_side_hide_no_deep_one():
+    wide, deep = ",".join(['{"a":"},{"}'] * 200), '{"a":' * 101 + "1" + "}" * 101
+    assert len(from_json(f'{{"x":[{wide}]}}')["x"]) == 200
+    with pytest.raises(RowError, match="nested"):
+        from_json(f'{{"x":[{wide},{deep}]}}')
 
 
 def test_a_table_on_standard_input_gets_a_note():

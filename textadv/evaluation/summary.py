@@ -10,7 +10,7 @@ from textadv.evaluation.facts import ATTACK_MEANS, MEANS, MEASURED_MEANS, RATES_
 from textadv.evaluation.intervals import Mean, Rate, within_unit
 from textadv.evaluation.labels import OF_ATTACKS, LabelTally
 from textadv.evaluation.radii import RadiusTally
-from textadv.evaluation.tally import OF_ROBUSTNESS, Doubt, Extreme, Tally
+from textadv.evaluation.tally import OF_ROBUSTNESS, Doubt, Extreme, Tally, outcome_of
 from textadv.notes import note
 from textadv.streams.records import RESULT_KEYS, Row, error_row
 from textadv.streams.writer import ErrorTally
@@ -46,17 +46,19 @@ class Summary:
         self.is_judged |= facts.is_judged
         if facts.is_error:
             self._errors.add(facts)
-        self._all.add(facts)
+        self._all.add(facts, outcome := outcome_of(facts))
         self.answers.add(facts)
         if facts.label is not None:
-            self.classes.update(facts.classes)
+            for label in facts.classes:
+                self.classes[label] += 1
             if facts.status is not None:
-                self._labelled.add(facts)
+                self._labelled.add(facts, outcome)
                 if facts.radii:
                     self._radii.add(facts.radii, facts.status == "failed")
                 for label in facts.classes:
-                    self._by_class[label].add(facts)
-        self.labels.add(facts.by_label)
+                    self._by_class[label].add(facts, outcome)
+        if facts.by_label:
+            self.labels.add(facts.by_label)
         if facts.no_class is not None:
             self._no_class = (self._no_class or 0) + facts.no_class
         if facts.words is not None:
@@ -68,14 +70,15 @@ class Summary:
             if name in facts.metrics:
                 self.means[name].add(facts.metrics[name])
         if facts.scores is not None:
-            for side, flag in enumerate(("fpr", "tpr")):
-                self.scores[side].append(facts.scores[side])
-                self.flags[side].append(facts.metrics[flag])
+            self.scores[0].append(facts.scores[0])
+            self.scores[1].append(facts.scores[1])
+            self.flags[0].append(facts.metrics["fpr"])
+            self.flags[1].append(facts.metrics["tpr"])
         for key, signature in facts.signatures.items():
             self.signatures[key][signature] = None
 
     def rate(self, name: str) -> Rate:
-        rate = self._all.rates[name]
+        rate = self._all.rate(name)
         # An error row is not robust. But where no row has a label, there is no such figure.
         is_with_errors = name in OF_ROBUSTNESS and rate.count
         return Rate(rate.hits, rate.count + self.errors) if is_with_errors else rate
@@ -148,7 +151,7 @@ class Summary:
         for name in (name for name in MEASURED_MEANS if self.means[name].count):
             result |= {name: self.means[name].value, f"{name}_ci": self.means[name].interval}
         # Where no success was rated, the failures alone would read as a rate of 0.
-        is_known = self.is_judged and (mean.count or not self._all.statuses["success"])
+        is_known = self.is_judged and (mean.count or not self._all.count("success"))
         for name in RATES_OF["judge"]:
             rate = self.rate(name) if is_known else Rate()
             result |= {name: rate.value, f"{name}_ci": rate.interval}

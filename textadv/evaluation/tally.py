@@ -1,15 +1,23 @@
 """The counts and rates of some rows, and how the doubtful ones among them could move these."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textadv.evaluation.facts import MEANS, RATES_OF, STATUSES, Facts
+from textadv.evaluation.facts import RATES_OF, STATUSES, Facts
 from textadv.evaluation.intervals import Rate
 from textadv.streams.records import Row
 
 OF_ROBUSTNESS = ("robust_accuracy", "certified_accuracy")
 _MOST_NAMED = 5
+_RATES = tuple(dict.fromkeys(name for names in RATES_OF.values() for name in names))
+
+Outcome = tuple[str | bool | None, ...]
+
+
+def outcome_of(facts: Facts) -> Outcome:
+    """The row's status and its part in each rate. Millions of rows have a few dozen of these."""
+    return facts.status, *map(facts.metrics.get, _RATES)
 
 
 class Doubt:
@@ -39,23 +47,28 @@ class Extreme(NamedTuple):
 
 class Tally:
     def __init__(self) -> None:
-        self.statuses: Counter[str] = Counter()
-        self.rates: dict[str, Rate] = defaultdict(Rate)
+        self._outcomes: dict[Outcome, int] = defaultdict(int)
         self._undecided, self._untried = Doubt("undecided"), Doubt("no-candidates")
         self._unrated = Doubt("unrated")
 
-    def add(self, facts: Facts) -> None:
-        if facts.status is not None:
-            self.statuses[facts.status] += 1
+    def add(self, facts: Facts, outcome: Outcome) -> None:
+        self._outcomes[outcome] += 1
         if facts.status == "undecided":
             self._undecided.add(facts)
         elif facts.reason == "no-candidates" and facts.status == "failed":
             self._untried.add(facts)
         elif facts.status == "success" and "valid_rate" not in facts.metrics:
             self._unrated.add(facts)
-        for name, value in facts.metrics.items():
-            if name not in MEANS:
-                self.rates[name].add(value)
+
+    def count(self, status: str) -> int:
+        return sum(rows for outcome, rows in self._outcomes.items() if outcome[0] == status)
+
+    def rate(self, name: str) -> Rate:
+        column, rate = 1 + _RATES.index(name), Rate()
+        for outcome, rows in self._outcomes.items():
+            rate.hits += rows * bool(outcome[column])
+            rate.count += rows * (outcome[column] is not None)
+        return rate
 
     @property
     def doubts(self) -> tuple[Doubt, Doubt]:
@@ -63,12 +76,12 @@ class Tally:
         return self._undecided, self._untried
 
     def counts(self) -> Row:
-        return {status: self.statuses[status] for status in STATUSES}
+        return {status: self.count(status) for status in STATUSES}
 
     def figures(self) -> Row:
         result = self.counts()
         for name in RATES_OF["attack"]:
-            result |= {name: self.rates[name].value, f"{name}_ci": self.rates[name].interval}
+            result |= {name: self.rate(name).value, f"{name}_ci": self.rate(name).interval}
         return result
 
     def extremes(self, metric: str, errors: Doubt) -> Iterator[Extreme]:
@@ -80,17 +93,17 @@ class Tally:
             return sum(doubt.count for doubt in doubts)
 
         if metric == "success":
-            yield Extreme(self.statuses[metric] + total(may_be_broken), may_be_broken)
+            yield Extreme(self.count(metric) + total(may_be_broken), may_be_broken)
         elif metric == "failed":
-            yield Extreme(self.statuses[metric] - untried.count, (untried,))
-            yield Extreme(self.statuses[metric] + total(may_be_robust), may_be_robust)
+            yield Extreme(self.count(metric) - untried.count, (untried,))
+            yield Extreme(self.count(metric) + total(may_be_robust), may_be_robust)
         elif metric == "valid_success_rate":
-            rate, doubts = self.rates[metric], (*may_be_broken, self._unrated)
+            rate, doubts = self.rate(metric), (*may_be_broken, self._unrated)
             count = rate.count + errors.count + self._unrated.count
             yield Extreme(Rate(rate.hits, count), (errors, self._unrated))
             yield Extreme(Rate(rate.hits + total(doubts), count), doubts)
-        elif metric in self.rates:
-            hits, count = self.rates[metric].hits, self.rates[metric].count + errors.count
+        elif metric in _RATES:
+            hits, count = self.rate(metric).hits, self.rate(metric).count + errors.count
             if metric in OF_ROBUSTNESS:
                 yield Extreme(Rate(hits - untried.count, count), (errors, untried))
                 yield Extreme(Rate(hits + total(may_be_robust), count), may_be_robust)

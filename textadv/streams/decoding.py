@@ -22,7 +22,6 @@ _NOT_TEXT = {
     b"PAR1": "Parquet; give it as a file, with --input-format parquet",
     b"%PDF": "a PDF; give its text as JSONL, CSV or plain lines",
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")
 # Western text never has this many accented letters in a row; other scripts always do.
 _UNDECODED_RUN = re.compile(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\x7e\x80-\xfc]){4}")
 # Windows-1252 can be valid UTF-8 by chance, as ß“ is, but that gives one lone, exotic letter.
@@ -77,7 +76,8 @@ class Text:
         """Reads what is not UTF-8 as Windows-1252, unless that is plainly wrong."""
         if text.isascii():
             return text
-        undecoded = len(_UNDECODED.findall(text))
+        # Lone surrogates, counted much faster than by a search.
+        undecoded = len(text.encode(errors="replace")) - len(text.encode(errors="ignore"))
         if self._is_legacy is None:
             self._is_legacy = not self._given and self._starts_legacy(text, undecoded, line)
         if self._is_legacy and not _TRUE_UTF8.search(text):

@@ -17,6 +17,8 @@ TEXT_NAMES = (
     *("document", "review_text", "comment_text", "original_text"),
 )
 LABEL_NAMES = ("label", "sentiment", "class", "category", "target", "polarity", "labels")
+_OWN_START = ("id", "text", "label")
+_OWN_LAYOUT = {field: [field] for field in _OWN_START}
 _YES, _NO = ("1", "true", "yes", "x"), ("0", "false", "no", "")
 
 
@@ -75,7 +77,9 @@ class Fields:
         return {**row, "tags": {**row.get("tags", {}), **self._tags}} if self._tags else row
 
     def canonical(self, record: Row, position: int) -> Row:
-        layout = self.layout(tuple(record))
+        layout = self.layout(names := tuple(record))
+        if layout == _OWN_LAYOUT and names[:3] == _OWN_START and self._is_canonical(record):
+            return record
         row: Row = {"id": position, "text": None, "label": None}
         renamed = []
         for field, columns in layout.items():
@@ -92,6 +96,17 @@ class Fields:
             if key not in renamed:
                 row[self._free_name(key, value, row, record)] = value
         return self.tagged(row)
+
+    def _is_canonical(self, record: Row) -> bool:
+        """Whether it would come out unchanged, as most rows in a pipe of our commands do."""
+        if self._tags or self._options.label_map or type(record["text"]) is not str:
+            return False
+        label = record["label"]
+        is_plain = label is None or type(label) is int or (type(label) is str and label.isalnum())
+        for key in self._options.own_keys:
+            if key in record and not is_ours(key, record[key]):
+                return False
+        return is_plain and record["id"] not in (None, "")
 
     def kept(self, record: Row, keeps_error: bool) -> Row:
         """A record that stays as it is, but for a user's data under one of our keys."""

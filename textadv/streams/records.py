@@ -20,6 +20,7 @@ SEVERAL_LABELS = (
 _RAW_CHARACTERS = 10_000
 _HUGE_INTEGER = re.compile(r"[:,\[]\s*-?\d{19}")
 _SHAPES, _MANY_DIGITS = bytes.maketrans(b"123456789{", b"000000000["), b"0" * 19
+_SHAPELESS = bytes(set(range(256)) - set(b"0123456789{[.,"))
 _EXACT_AND_FLAT = {str, int, bool, type(None)}
 
 
@@ -143,9 +144,10 @@ def from_json(text: str) -> Any:
         # orjson makes a float of a huge integer. Most rows hold no float, and need no search.
         if type(value) is dict and _EXACT_AND_FLAT.issuperset(map(type, value.values())):
             return value
-        shape = text.encode().translate(_SHAPES)
+        shape = text.encode().translate(_SHAPES, _SHAPELESS)
         if _MANY_DIGITS not in shape or not _HUGE_INTEGER.search(text):
-            if shape.count(b"[") > MAX_NESTING:
+            opened = shape.count(b"[")  # An object that follows another is no deeper.
+            if opened > MAX_NESTING and opened - text.count("},{") > MAX_NESTING:
                 _check_nesting(value)
             return value
     try:
