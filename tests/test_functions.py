@@ -184,3 +184,14 @@ def test_memory_is_linear_in_the_text(method, monkeypatch, tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < 40 * len(text)  # All the candidates at once are 200 texts.
+
+
+def test_a_file_that_a_function_leaves_open_is_written_out(tmp_path):
+    (tmp_path / "logging_model.py").write_text(
+        f"log = open({str(tmp_path / 'log')!r}, 'w')\n"
+        "def model(texts):\n"
+        "    log.writelines(texts)\n"
+        "    return [[0.2, 0.8]] * len(texts)\n"
+    )
+    command("predict", "-m", "logging_model.py:model", "--text", TEXT, cwd=tmp_path)
+    assert TEXT in (tmp_path / "log").read_text()

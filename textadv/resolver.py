@@ -1,7 +1,9 @@
 """From a name to a method, a source of edits, a check or a victim, ours or a user's."""
 
+import atexit
 import ctypes
 import functools
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -134,6 +136,7 @@ def _search_first(folder: Path) -> None:
 
 
 def imported(reference: str, flag: str) -> Any:
+    atexit.unregister(gc.freeze)  # A user's code may count on the last collection to close a file.
     source, name = reference.rsplit(":", 1)
     arguments, sys.argv = sys.argv, [source]  # Ours are not for a parse_args() at its top.
     try:

@@ -1,5 +1,7 @@
 """The `textadv` command: its subcommands and its exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -86,6 +88,9 @@ def main() -> None:
     # Nor may torch's spin for long: the next command in a pipe needs those cores.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    # transformers' imports make so many objects that full collections take over a second.
+    gc.set_threshold(700, 10, 1000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="textadv")
     except TextadvError as error:
