@@ -29,6 +29,8 @@ setup(
         "nltk>=3.9",
         "numba>=0.61",
         "numpy>=2.0",
+        "onnx>=1.17",
+        "onnxruntime>=1.20",
         "orjson>=3.10",
         "platformdirs>=4.2",
         "pooch[progress]>=1.8",
@@ -51,7 +53,7 @@ setup(
     ],
     extras_require={
         "dask": ["dask[distributed]>=2024.8"],
-        "onnx": ["onnxruntime>=1.19"],
+        "onnx": [],  # Kept, so that `.[onnx]` installs without a warning.
         "parquet": ["pyarrow>=16"],
         "peft": ["peft>=0.18"],
         "skops": ["skops>=0.12"],
@@ -59,8 +61,6 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
-            "onnx",
-            "onnxruntime",
             "openpyxl",
             "pandas",
             "peft",

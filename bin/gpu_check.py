@@ -5,6 +5,7 @@
 
 import argparse
 import json
+import os
 import random
 import sys
 import tempfile
@@ -142,6 +143,7 @@ def main():
     print("\n| Model | Result | Logit gap | Same status | Flips | Rows a second", end=" ")
     print("| Attack's texts a second | Plain texts a second | Share |\n|" + " --- |" * 9)
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["TEXTADV_CACHE"] = scratch  # No one wants random weights kept.
         bert, synonyms = Path(scratch, "bert"), Path(scratch, "synonyms.jsonl")
         save_bert(bert, options.layers)
         save_synonyms(synonyms)

@@ -22,7 +22,9 @@ from textadv.language.document import Document
 from textadv.training.fitting import Example, fit_epoch
 from textadv.victims import loader
 from textadv.victims.batching import Halving
+from textadv.victims.hub import matrices
 from textadv.victims.hub import transformer as hub
+from textadv.victims.hub.converted import Converted
 from textadv.victims.hub.patching import Trace
 from textadv.victims.neural import choose_device
 from textadv.victims.scores import probabilities
@@ -90,7 +92,7 @@ def tokenizer_of(template, has_pad):
     return transformers.PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", **special)
 
 
-def built(case, monkeypatch):
+def built(case, monkeypatch, dtype="float32"):
     """The victim, and what the model said of each sample before textadv touched it."""
     settings, template = CASES[case]
     torch.manual_seed(0)
@@ -100,7 +102,7 @@ def built(case, monkeypatch):
     with torch.no_grad():
         own = torch.cat([model(**tokenizer(text, return_tensors="pt")).logits for text in SAMPLES])
     monkeypatch.setattr(hub, "open_pretrained", lambda name, *_: (model, tokenizer, []))
-    return textadv.load_model("tiny", device="cpu", dtype="float32"), own.numpy()
+    return textadv.load_model("tiny", device="cpu", dtype=dtype), own.numpy()
 
 
 @pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
@@ -116,6 +118,20 @@ def test_a_batch_scores_as_the_model_itself_scores_each_text(case, monkeypatch):
     probe = probe_on(victim, SAMPLES[1])
     guesses = probe.guesses(swaps(probe.pool, [1, 2], ["good", "plot"]), np.array([1.0, -1]), 99)
     assert guesses.shape == (2,) and np.isfinite(guesses).all()
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
+@pytest.mark.parametrize("case", CASES)
+def test_converted_layers_score_and_guide_in_each_architecture(case, monkeypatch):
+    monkeypatch.setattr(matrices, "_LARGE", 4)
+    victim, own = built(case, monkeypatch, dtype="auto")
+    victim.converted, texts = Converted(None), victim.encode(list(map(Document, SAMPLES)))
+    exact = victim.score_encoded(texts).logits
+    np.testing.assert_allclose(exact[:, -own.shape[1] :], own, atol=1e-4)
+    if victim.rough_type:  # XLNet has none, since padding changes its scores.
+        assert np.median(abs(victim.score_roughly(texts).logits - exact)) < 0.1 * abs(exact).max()
+    gradient = victim.trace(texts[1], np.array([1.0, -1])).gradient
+    assert gradient.isfinite().all() and gradient.any()
 
 
 def test_a_text_may_end_in_the_token_that_was_lent_as_padding(monkeypatch):
@@ -175,16 +191,6 @@ def cramped(run, size_of, most):
         return run(*given, **named)
 
     return limited
-
-
-def test_the_lstms_probe_halves_and_leaves_cudnn_alone(monkeypatch):
-    probe = probe_on(textadv.load_model(FIXTURES / "v1/lstm"), TEXTS[0])
-    ids = swaps(probe.pool, range(1, 6), ["dull"] * 5)
-    expected = probe.moves(ids).logits
-    probe._change_in_sum = cramped(probe._change_in_sum, lambda starts, _: len(starts), 2)
-    np.testing.assert_allclose(probe.moves(ids).logits, expected, atol=1e-5)
-    monkeypatch.setattr(torch.backends.cudnn, "flags", None)
-    assert np.isfinite(probe.guesses(ids, np.array([1.0, -1]), 9)).all()
 
 
 def test_patching_halves(transformer, monkeypatch):

@@ -34,7 +34,7 @@ def calls_of(victim):
     def counted(run, size):
         return lambda *given: (calls.append(size(*given)), run(*given))[1]
 
-    for name in {"score_encoded", "score_roughly"} & vars(victim).keys():
+    for name in {"score_encoded", "score_roughly", "_score_untouched"} & vars(victim).keys():
         batcher = getattr(victim, name)
         batcher._run = counted(batcher._run, len)
     if hasattr(victim, "trace"):

@@ -12,6 +12,7 @@ from torch.nn.functional import cross_entropy
 from textadv.language.document import Document
 from textadv.language.pool import NO_INDICES, Indices, Pool
 from textadv.training.fitting import Example, Objective
+from textadv.victims.hub.matrices import has_fast_bfloat16
 from textadv.victims.neural import to_numpy
 from textadv.victims.scores import Floats
 from textadv.victims.words.model import WordVictim
@@ -78,7 +79,8 @@ class WorstSwaps(Objective):
         return (cross_entropy(clean, golds) + cross_entropy(attacked, golds)) / 2
 
     def _logits(self, texts: Sequence[object]) -> Tensor:
-        is_halved = getattr(self.victim, "rough_type", None) == torch.bfloat16
+        is_rough = bool(getattr(self.victim, "rough_type", None))
+        is_halved = is_rough and has_fast_bfloat16(self.victim.device)
         with torch.autocast(self.victim.device.type, torch.bfloat16, enabled=is_halved):
             return self.victim.forward(texts)[1].float()
 

@@ -1,6 +1,6 @@
 """`--task zero-shot`: a class is as likely as the text's entailing a sentence about it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -47,8 +47,14 @@ class EntailmentVictim(TextVictim):
         return aligned.end if aligned.truncated else len(text)
 
     def run(self, batch: Sequence[str]) -> Scores:
+        return self._by(self._model.score, batch)
+
+    def score_afresh(self, documents: Sequence[Document]) -> Scores:
+        return self._by(self._model.score_afresh, self.encode(documents))
+
+    def _by(self, score: Callable[[Sequence[Document]], Scores], batch: Sequence[str]) -> Scores:
         pairs = [Document(text, after=claim) for text in batch for claim in self._claims]
-        outputs = self._model.score(pairs).logits.reshape(len(batch), len(self._claims), -1)
+        outputs = score(pairs).logits.reshape(len(batch), len(self._claims), -1)
         logits = outputs[..., self._yes]
         if self.threshold is not None:
             logits = logits - outputs[..., self._no]

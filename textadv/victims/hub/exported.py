@@ -19,6 +19,7 @@ from textadv.signature import fingerprint
 from textadv.victims.classes import ClassNames
 from textadv.victims.external.function import FunctionVictim
 from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_tokenizer
+from textadv.victims.hub.runtime import open_model
 from textadv.victims.scores import LinearHead, Scores
 from textadv.victims.victim import Victim
 
@@ -28,18 +29,12 @@ _TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32, "tensor(float)":
 
 def load_onnx(file: Path, name: str, options: ModelOptions) -> Victim:
     """`name` is where its tokeniser and its config are."""
-    try:
-        import onnxruntime
-    except ImportError:
-        raise UsageError("an ONNX model needs onnxruntime; run `pip install onnxruntime`") from None
     if idle := options.given("dtype", *(() if options.device == "cpu" else ("device",))):
         note(
             f"no effect of {', '.join(idle)} on an ONNX model, which runs on the processor as it is"
         )
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads, settings.log_severity_level = torch.get_num_threads(), 4
     try:
-        session = onnxruntime.InferenceSession(file, settings, ["CPUExecutionProvider"])
+        session = open_model(file, torch.get_num_threads())
         # A large model keeps its weights in a second file.
         identity = fingerprint(
             *(part.read_bytes() for part in sorted(file.parent.glob(f"{file.name}*")))

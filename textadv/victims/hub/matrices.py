@@ -1,145 +1,175 @@
-"""Faster matrix products for a frozen network: packed weights, lower precision, fewer rows.
-
-On an AMD processor torch's default back end can reach less than half of oneDNN's speed.
-The oneDNN operators are torch's private ones, so any failure means going without them.
-"""
+"""A view of a frozen network with faster matrix products: lower precision, and fewer rows."""
 
 import copy
-import functools
 import platform
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-Product = Callable[[Tensor], Tensor]
+from textadv.victims.hub.converted import Converted
+from textadv.victims.hub.products import Product, float_graph, integer_graph
 
 _LARGE = 128  # Smaller layers gain nothing.
 _LAST_LAYERS = 7  # The linear layers of the last block, and a pooler.
+_LEAST_PADDING = 0.1  # Less costs less than copying the other rows.
+_LARGEST_REUSED = 31 << 20
+
+
+def _is_x86(device: torch.device) -> bool:
+    """Where onnxruntime is known to beat torch: on AMD by up to half, even in float32."""
+    return device.type == "cpu" and platform.machine() in ("x86_64", "AMD64")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def rough_type(device: torch.device) -> torch.dtype | None:
     """The precision in which this device multiplies much faster than in float32, if any."""
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else None
-    if device.type != "cpu" or platform.machine() not in ("x86_64", "AMD64"):
-        return None
-    return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.int8
-
-
-def _packed_product(weight: Tensor, bias: Tensor | None) -> Product:
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, None)
-
-    def product(rows: Tensor) -> Tensor:
-        rows = rows.to(weight.dtype).contiguous()
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
-        return result
-
-    return product
-
-
-def _integer_product(weight: Tensor, bias: Tensor | None) -> Product:
-    """Weights in 7 bits, or AVX2's sums would overflow; each row in 8, by a scale of its own."""
-    scales = weight.abs().amax(1).clamp(min=1e-12) / 63
-    rounded = (weight / scales[:, None]).round()
-    packed = torch.ops.onednn.qlinear_prepack(rounded.char(), None)
-    zeros = torch.zeros(len(weight), dtype=torch.long)
-    # A row is its lowest value plus steps: that value's share is added with the bias.
-    constants = torch.stack([rounded.sum(1) * scales, 0 * scales if bias is None else bias])
-
-    def product(inputs: Tensor) -> Tensor:
-        rows = inputs.flatten(0, -2)
-        low = rows.amin(1, keepdim=True)
-        step = (rows.amax(1, keepdim=True) - low).clamp_(min=1e-12) / 255
-        steps = (rows * (1 / step)).add_(0.5 - low / step).short().byte()
-        result: Tensor = torch.ops.onednn.qlinear_pointwise(
-            steps, 1.0, 0, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        result.mul_(step).addmm_(nn.functional.pad(low, (0, 1), value=1.0), constants)
-        return result.view(*inputs.shape[:-1], -1)
-
-    return product
+    if _is_x86(device):
+        return torch.int8
+    return torch.bfloat16 if has_fast_bfloat16(device) else None
 
 
 class _Differentiable(torch.autograd.Function):
-    """A packed product has no derivative of its own; it is the product with the transpose."""
+    """A converted product has no derivative of its own; it is the product with the transpose."""
 
     @staticmethod
     def forward(context: Any, rows: Tensor, product: Product, transposed: Product) -> Tensor:
         context.transposed = transposed
-        return product(rows).to(rows.dtype, copy=True)
+        return product(rows)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
         (gradient,) = gradients
-        return context.transposed(gradient).to(gradient.dtype), None, None
+        return context.transposed(gradient), None, None
+
+
+@dataclass
+class _Call:
+    """What a view's layers know of the call that is under way."""
+
+    precision: torch.dtype | None = None  # If not the model's own.
+    least_padding: float | None = None  # The share from which it is skipped, if it may be.
+    shape: tuple[int, ...] = ()
+    present: Tensor | None = None  # The flat indices of the tokens, if padding is skipped.
+
+    def begin(self, network: nn.Module, arguments: Any, options: dict[str, Any]) -> None:
+        mask, self.present = options.get("attention_mask"), None
+        if self.least_padding is None or mask is None or not mask.is_cpu:
+            return
+        is_square = len(mask) == mask.shape[1]  # A model may put the batch second, unseen.
+        if not is_square and mask.sum() < (1 - self.least_padding) * mask.numel():
+            self.shape, self.present = mask.shape, mask.flatten().nonzero()[:, 0]
 
 
 class _FrozenLinear(nn.Module):
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
+    def __init__(self, layer: nn.Linear, call: _Call, cache: Converted, name: str) -> None:
         super().__init__()
         # Some models read `weight` themselves, so it stays the layer's own.
-        self.weight, self.bias = layer.weight.detach(), layer.bias
+        self.weight, self._call, self._cache, self._name = layer.weight.detach(), call, cache, name
+        self.bias = self.weight.new_zeros(layer.out_features)
+        if layer.bias is not None:
+            self.bias = layer.bias.detach()
         self.filler: float | None = None  # If set, it stands for every token but the first.
-        floats = dtype if dtype.is_floating_point else self.weight.dtype
-        self._weight = self.weight.to(floats)
-        self._bias = None if layer.bias is None else layer.bias.detach().to(floats)
-        self._pack = _packed_product if dtype.is_floating_point else _integer_product
-        self._fast: Product | None = None
-        if self.weight.device.type == "cpu":
-            try:
-                fast = self._pack(self._weight, self._bias)
-                fast(self.weight[:1])
-                self._fast = fast
-            except (AttributeError, RuntimeError):
-                pass
+        self._is_convertible = _is_x86(self.weight.device) and self.weight.dtype == torch.float32
 
-    @functools.cached_property
+    @cached_property
+    def _in_floats(self) -> Product:
+        own = {"weight": self.weight, "bias": self.bias}
+        return self._cache.product(f"{self._name}-float", lambda: float_graph(**own), **own)
+
+    @cached_property
+    def _in_integers(self) -> Product:
+        return self._cache.product(self._name, lambda: integer_graph(self.weight, self.bias))
+
+    @cached_property
     def _transposed(self) -> Product:
-        return self._pack(self._weight.T.contiguous(), None)
+        weight, bias = self.weight.T, self.weight.new_zeros(self.weight.shape[1])
+        return self._cache.product(f"{self._name}-back", lambda: integer_graph(weight, bias))
+
+    @cached_property
+    def _halves(self) -> tuple[Tensor, Tensor]:
+        with torch.inference_mode(False):  # A gradient may pass through them later.
+            return self.weight.bfloat16(), self.bias.bfloat16()
 
     def _product(self, rows: Tensor) -> Tensor:
-        if self._fast and torch.is_grad_enabled():
+        if self._call.precision == torch.bfloat16:
+            return nn.functional.linear(rows.bfloat16(), *self._halves).to(rows.dtype)
+        if self._call.precision == torch.int8 and torch.is_grad_enabled():
             apply: Callable[..., Tensor] = _Differentiable.apply
-            return apply(rows, self._fast, self._transposed)
-        if self._fast:
-            return self._fast(rows).to(rows.dtype)
-        weight = self._weight
-        return nn.functional.linear(rows.to(weight.dtype), weight, self._bias).to(rows.dtype)
+            return apply(rows, self._in_integers, self._transposed)
+        if self._call.precision == torch.int8:
+            return self._in_integers(rows)
+        if self._is_convertible:
+            return self._in_floats(rows)
+        return nn.functional.linear(rows, self.weight, self.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if self.filler is None or inputs.ndim != 3:
+        if self.filler is not None and inputs.ndim == 3:
+            others = (0, 0, 0, inputs.shape[1] - 1)
+            return nn.functional.pad(self._product(inputs[:, :1]), others, value=self.filler)
+        shape, present = self._call.shape, self._call.present
+        if present is None or inputs.shape[:-1] != shape:
             return self._product(inputs)
-        others = (0, 0, 0, inputs.shape[1] - 1)
-        return nn.functional.pad(self._product(inputs[:, :1]), others, value=self.filler)
+        packed = self._product(inputs.flatten(0, 1).index_select(0, present))
+        outputs = packed.new_zeros(shape[0] * shape[1], packed.shape[1])
+        return outputs.index_copy_(0, present, packed).view(*shape, -1)
 
 
-def frozen(
-    network: nn.Module, dtype: torch.dtype, head: nn.Module | None, check: Callable[[Any], Tensor]
-) -> Any:
-    """A view of the network whose large products are in `dtype`. All else is shared with it.
+class Frozen:
+    """All but its large products are shared with the network. It serves one call at a time."""
 
-    `check` gives a view's logits on some texts.
-    """
-    shared: dict[int, Any] = {id(t): t for t in (*network.parameters(), *network.buffers())}
-    for module in network.modules():
-        if type(module) is nn.Linear:
-            is_large = min(module.weight.shape) >= _LARGE and module is not head
-            shared[id(module)] = _FrozenLinear(module, dtype) if is_large else module
-    view = copy.deepcopy(network, shared)
-    _skip_unread_tokens(view, check)
-    return view
+    def __init__(
+        self,
+        network: nn.Module,
+        head: nn.Module | None,
+        check: Callable[[Any], Tensor],
+        cache: Converted,
+    ) -> None:
+        """`check` gives a network's logits on some texts of unequal length."""
+        self._call, layers = _Call(), []
+        shared: dict[int, Any] = {id(t): t for t in (*network.parameters(), *network.buffers())}
+        for index, module in enumerate(network.modules()):
+            if type(module) is not nn.Linear:
+                continue
+            shared[id(module)] = module
+            if min(module.weight.shape) >= _LARGE and module is not head:
+                layers.append(_FrozenLinear(module, self._call, cache, str(index)))
+                shared[id(module)] = layers[-1]
+        self._view = copy.deepcopy(network, shared)
+        self._view.register_forward_pre_hook(self._call.begin, with_kwargs=True)
+        if layers:
+            # glibc reuses blocks up to the largest yet freed. Else each layer faults in new pages.
+            torch.empty(_LARGEST_REUSED, dtype=torch.uint8)
+            self._skip_unread_tokens(layers, check)
 
+    def in_precision(self, precision: torch.dtype | None) -> Any:
+        self._call.precision = precision
+        return self._view
 
-def _skip_unread_tokens(view: nn.Module, check: Callable[[Any], Tensor]) -> None:
-    """A head that reads the first token makes most of the last block's work needless.
+    @torch.no_grad()
+    def _skip_unread_tokens(
+        self, layers: list[_FrozenLinear], check: Callable[[Any], Tensor]
+    ) -> None:
+        """Padding is needless, and so is most of the last block if the head reads one token.
 
-    A layer may skip the other tokens if NaN in their place does not reach the logits.
-    """
-    layers = [module for module in view.modules() if isinstance(module, _FrozenLinear)]
-    with torch.no_grad():
-        logits = check(view)
+        A layer may skip all tokens but the first if NaN in their place does not reach the logits.
+        """
+        logits = check(self._view)
+        rounding = 1e-4 if logits.element_size() > 2 else 0.02
+
+        def is_the_same() -> bool:
+            return check(self._view).allclose(logits, atol=rounding)
+
         for layer in layers[-_LAST_LAYERS:]:
             layer.filler = torch.nan
-            layer.filler = 0.0 if check(view).allclose(logits, atol=0.02) else None
+            layer.filler = 0.0 if is_the_same() else None
+        self._call.least_padding = 0
+        self._call.least_padding = _LEAST_PADDING if is_the_same() else None

@@ -18,7 +18,8 @@ from textadv.language.words import Span
 from textadv.options.model import THRESHOLD
 from textadv.victims.batching import Batcher, Halving
 from textadv.victims.classes import ClassNames
-from textadv.victims.hub.matrices import frozen, rough_type
+from textadv.victims.hub.converted import Converted
+from textadv.victims.hub.matrices import Frozen, rough_type
 from textadv.victims.hub.patching import Patch, Trace
 from textadv.victims.hub.pretrained import Pieces, Tokeniser, open_pretrained
 from textadv.victims.hub.probe import TransformerProbe
@@ -55,7 +56,9 @@ def load_transformer(
             f"{name} is not a trained classifier (it lacks {missing[0]}); "
             f"give a --task, or fine-tune it with `textadv train --arch {name}`"
         )
-    return classifier_of(model, tokenizer, name)
+    victim = classifier_of(model, tokenizer, name)
+    victim.converted = Converted(victim.name)  # No one else holds these weights, to change them.
+    return victim
 
 
 def classifier_of(model: Any, tokenizer: Any, name: str) -> "TransformerVictim":
@@ -77,6 +80,7 @@ def _set_padding(network: Any, padding: int) -> None:
 
 class TransformerVictim(NeuralVictim):
     network: Any
+    converted: Converted
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         config = model.config
@@ -90,10 +94,11 @@ class TransformerVictim(NeuralVictim):
         linear = (m for m in reversed(list(model.modules())) if isinstance(m, nn.Linear))
         self._last_layer = next((m for m in linear if m.out_features == len(labels)), None)
         self._pads = True
-        self._views: dict[torch.dtype, Any] = {}
+        self._view: Frozen | None = None
         self._is_placed = False
         self._patches_at_once = Halving(_MOST_PATCHES)
         self.score_roughly = Batcher(self._run_roughly, self.score_encoded.size)
+        self._score_untouched = Batcher(self._run_untouched, self.score_encoded.size)
         self._check()
 
     def _check(self) -> None:
@@ -110,11 +115,12 @@ class TransformerVictim(NeuralVictim):
         self.weights_changed()
 
     def place(self, device: torch.device, dtype: str) -> None:
+        converted = self.converted
         super().place(device, dtype)
-        self._is_placed = True
+        self._is_placed, self.converted = True, converted
 
     def set_batch_size(self, size: int) -> None:
-        self.score_encoded.size = self.score_roughly.size = size
+        self.score_encoded.size = self.score_roughly.size = self._score_untouched.size = size
 
     def identity(self) -> str:
         return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
@@ -145,7 +151,7 @@ class TransformerVictim(NeuralVictim):
         return int(self.tokeniser.limit)
 
     def weights_changed(self) -> None:
-        self._views.clear()
+        self._view, self.converted = None, Converted(None)
         if self._last_layer is None:
             self.head = LinearHead.identity(len(self.classes))
             return
@@ -172,11 +178,23 @@ class TransformerVictim(NeuralVictim):
         return nn.functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
 
     def forward(self, batch: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
-        if not self._pads and len(set(map(len, batch))) > 1:
-            parts = [self.forward(list(alike)) for _, alike in itertools.groupby(batch, len)]
-            return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
         is_frozen = self._is_placed and torch.is_inference_mode_enabled()
-        network = self._frozen() if is_frozen else self.network
+        with self._busy:
+            return self._through(self._frozen(None) if is_frozen else self.network, batch)
+
+    def score_afresh(self, documents: Sequence[Document]) -> Scores:
+        """By the user's own network, with none of the view's short cuts."""
+        return self._score_untouched(self.encode(documents))
+
+    def _run_untouched(self, batch: Sequence[Pieces]) -> Scores:
+        with torch.inference_mode():
+            return finite_scores(*self._through(self.network, batch))
+
+    def _through(self, network: Any, batch: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        if not self._pads and len(set(map(len, batch))) > 1:
+            alike = (list(group) for _, group in itertools.groupby(batch, len))
+            vectors_of, logits_of = zip(*(self._through(network, g) for g in alike), strict=True)
+            return torch.cat(vectors_of), torch.cat(logits_of)
         if self._last_layer is None:
             logits = self._logits(network, batch)
             return logits, logits
@@ -193,15 +211,14 @@ class TransformerVictim(NeuralVictim):
         """The precision in which candidates may be ranked, if not the model's own."""
         return rough_type(self.device) if self._pads and not self.settings.get("dtype") else None
 
-    def _frozen(self, dtype: torch.dtype | None = None) -> Any:
-        dtype = dtype or self.network.dtype
-        # Built outside inference mode, so that a gradient can pass through it later.
-        with self._busy, torch.inference_mode(False):
-            if dtype not in self._views:
-                texts = self.encode([Document("Good."), Document("Bad.")])
-                check = functools.partial(self._logits, batch=texts)
-                self._views[dtype] = frozen(self.network, dtype, self._last_layer, check)
-            return self._views[dtype]
+    def _frozen(self, precision: torch.dtype | None) -> Any:
+        """It keeps that precision for as long as the caller holds the lock."""
+        if self._view is None:
+            texts = self.encode([Document("Good."), Document("Not so good.")])
+            check = functools.partial(self._logits, batch=texts)
+            with torch.inference_mode(False):  # A gradient will pass through it.
+                self._view = Frozen(self.network, self._last_layer, check, self.converted)
+        return self._view.in_precision(precision)
 
     def _run_roughly(self, batch: Sequence[Pieces]) -> Scores:
         with self._busy, torch.inference_mode():
@@ -213,19 +230,17 @@ class TransformerVictim(NeuralVictim):
 
     def trace(self, pieces: Pieces, weights: Floats) -> Trace:
         """With the gradient of `weights @ logits`."""
-        network = self._guide()
 
         def run() -> Tensor:
             logits = self._logits(network, [pieces])[0].float()
             return logits @ logits.new_tensor(weights)
 
-        # An encoder-decoder reads through modules of its own, which only share this table.
-        table = network.get_input_embeddings().weight
-        readers = [
-            m for m in network.modules() if isinstance(m, nn.Embedding) and m.weight is table
-        ]
         with self._busy:
-            return Trace(run, readers or [network.get_input_embeddings()])
+            network = self._guide()
+            # An encoder-decoder reads through modules of its own, which only share this table.
+            table = network.get_input_embeddings()
+            readers = (m for m in network.modules() if isinstance(m, nn.Embedding))
+            return Trace(run, [m for m in readers if m.weight is table.weight] or [table])
 
     def effects(self, trace: Trace, pieces: Pieces, patches: Sequence[Patch]) -> Floats:
         def run(chunk: Sequence[Patch]) -> None:

@@ -1,0 +1,122 @@
+"""A transformer's faster products, their cache, and the confirming call that uses none."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiny_models import TEXTS
+
+import textadv
+from textadv.language.document import Document
+from textadv.victims.hub import converted, matrices
+from textadv.victims.hub.products import float_graph, integer_graph, product_of
+
+DOCUMENTS = list(map(Document, TEXTS[:6]))
+WEIGHT, BIAS = torch.randn(48, 160, generator=torch.Generator().manual_seed(0)), torch.arange(48.0)
+needs_integers = pytest.mark.skipif(
+    matrices.rough_type(torch.device("cpu")) is None, reason="this processor ranks in float32"
+)
+
+
+@pytest.fixture
+def load(transformer, tmp_path, monkeypatch):
+    monkeypatch.setattr(converted, "cache_folder", lambda: tmp_path)
+    return lambda **config: textadv.load_model(
+        transformer("bert", width=128, **config), device="cpu"
+    )
+
+
+def roughly(victim):
+    return victim.score_roughly(victim.encode(DOCUMENTS)).logits
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 60), st.sampled_from([0, 1e-12, 1, 1e6]), st.sampled_from([-5, 0, 5]))
+def test_a_product_is_close_at_any_scale_and_the_same_in_any_company(count, scale, shift):
+    rows = torch.randn(count, 160, generator=torch.Generator().manual_seed(count))
+    rows = (rows + shift) * scale
+    product, exact = product_of(integer_graph(WEIGHT, 0 * BIAS)), rows @ WEIGHT.T
+    assert (product(rows) - exact).norm() <= 0.03 * exact.norm() + 1e-25
+    assert torch.equal(product(torch.cat([rows, 1e3 * rows]))[:count], product(rows))
+
+
+@pytest.mark.parametrize(
+    ("graph", "own"), [(float_graph, {"weight": WEIGHT, "bias": BIAS}), (integer_graph, {})]
+)
+def test_threads_share_a_products_rows(graph, own, monkeypatch):
+    product, rows = product_of(graph(WEIGHT, BIAS), **own), torch.randn(3, 17, 160) / 100
+    alone = product(rows)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    torch.testing.assert_close(product(rows), alone)
+    torch.testing.assert_close(alone, rows @ WEIGHT.T + BIAS, atol=0.02, rtol=0)
+
+
+def test_padding_is_not_multiplied(load, monkeypatch):
+    victim, counts, product = load(num_hidden_layers=2), [], matrices._FrozenLinear._product
+    documents = [Document("good"), *DOCUMENTS[:2]] * 10
+    texts = victim.encode(documents)
+    victim.run(texts[:1])
+
+    def counted(layer, rows):
+        counts.append(rows[..., 0].numel())
+        return product(layer, rows)
+
+    monkeypatch.setattr(matrices._FrozenLinear, "_product", counted)
+    logits = victim.run(texts).logits
+    assert set(counts) == {sum(map(len, texts)), len(texts)}
+    np.testing.assert_allclose(logits, victim.score_afresh(documents).logits, atol=1e-3)
+
+
+def test_the_confirming_call_is_the_models_own(load, monkeypatch):
+    victim = load()
+    own = victim.network(**victim.tokeniser.original(TEXTS[0], return_tensors="pt")).logits
+    monkeypatch.setattr(matrices.Frozen, "in_precision", None)
+    assert victim.score_afresh(DOCUMENTS[:1]).logits.tolist() == own.tolist()
+
+
+@needs_integers
+def test_converted_layers_are_cached_and_a_damaged_one_is_made_again(load, tmp_path, monkeypatch):
+    expected = roughly(load())
+    first, second, *_ = sorted(tmp_path.glob("converted/*/*.onnx"))
+    whole = first.read_bytes()
+    first.write_bytes(whole[:999])
+    second.write_bytes(b"")
+    assert np.array_equal(roughly(load()), expected) and first.read_bytes() == whole
+    monkeypatch.setattr(matrices, "integer_graph", None)
+    assert np.array_equal(roughly(load()), expected)
+
+
+@needs_integers
+def test_changed_weights_neither_read_nor_write_the_cache(load):
+    victim = load()
+    expected = roughly(victim)
+    victim.network.bert.pooler.dense.weight.data.neg_()
+    victim.weights_changed()
+    assert not np.allclose(roughly(victim), expected, atol=0.5)
+    assert np.array_equal(roughly(load()), expected)
+
+
+def test_the_cache_keeps_the_last_few_models_and_may_be_unwritable(tmp_path, monkeypatch):
+    def convert(name):
+        return converted.Converted(name).product("1", lambda: integer_graph(WEIGHT, BIAS))
+
+    monkeypatch.setattr(converted, "cache_folder", lambda: tmp_path)
+    for number in range(6):
+        convert(f"bert@{number}")
+    kept = list(tmp_path.glob("converted/*/1.onnx"))
+    assert len(kept) == 4
+    monkeypatch.setattr(converted, "cache_folder", lambda: kept[0])
+    assert torch.equal(convert("bert@7")(torch.zeros(1, 160))[0], BIAS)
+
+
+def test_onnxruntime_keeps_no_identifier_to_report_under(tmp_path):
+    code = "from textadv.victims.hub.products import *\n"
+    code += "product_of(integer_graph(torch.eye(2), torch.ones(2)))"
+    home = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert not list(tmp_path.iterdir())

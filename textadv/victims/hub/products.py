@@ -1,0 +1,97 @@
+"""One linear layer's product in onnxruntime, in 8-bit integers or in float32."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textadv.victims.hub.runtime import open_layer
+from textadv.victims.neural import to_numpy
+
+Product = Callable[[Tensor], Tensor]
+
+FORMAT = 1  # Of the graphs. Cached ones of another are not used.
+_HEADER = """
+    <ir_version: 9, opset_import: ["": 19, "com.microsoft": 1]>
+    layer (float[count, width] rows) => (float[count, units] result)
+"""
+_FLOATS = "{ result = Gemm <transB = 1> (rows, weight, bias) }"
+# Each row has a scale of its own, so that it does not depend on the others in its batch.
+_INTEGERS = """ <int64[1] across = {1}, float zero = {0}, float tiny = {1e-30}, float one = {1},
+    float levels = {255}, int64[4] one_column = {0, 0, 0, 1}> {
+    least = ReduceMin <keepdims = 0> (rows, across)
+    most = ReduceMax <keepdims = 0> (rows, across)
+    low = Min(least, zero)
+    high = Max(most, tiny)
+    range = Sub(high, low)
+    step = Div(range, levels)
+    negated = Div(low, step)
+    offset = Neg(negated)
+    origin = QuantizeLinear(offset, one)
+    steps = QuantizeLinear <axis = 0> (rows, step, origin)
+    shifted = com.microsoft.MatMulIntegerToFloat(steps, weight, one, scales)
+    step_column = Unsqueeze(step, across)
+    scaled = Mul(shifted, step_column)
+    origins = Cast <to = 1> (origin)
+    origin_column = Unsqueeze(origins, across)
+    shift = Mul(origin_column, step_column)
+    shift_and_one = Pad(shift, one_column, one)
+    result = Gemm(shift_and_one, constants, scaled)
+}"""
+_LARGEST_WEIGHT = 63  # With all 8 bits, AVX2's sums would overflow.
+_LEAST_ROWS = 12  # For a thread, which reads all the weights whatever its share.
+
+
+def _graph(body: str, are_included: bool, **constants: Tensor) -> bytes:
+    import onnx
+
+    model = onnx.parser.parse_model(_HEADER + body)
+    for name, values in constants.items():
+        if are_included:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(values.numpy(), name))
+        else:
+            stub = model.graph.initializer.add(name=name, dims=values.shape)
+            stub.data_type, stub.data_location = stub.FLOAT, stub.EXTERNAL
+            stub.external_data.add(key="location", value=name)
+    return bytes(model.SerializeToString())
+
+
+def float_graph(weight: Tensor, bias: Tensor) -> bytes:
+    """It holds only their shapes. `product_of` must be given the model's own."""
+    return _graph(_FLOATS, False, weight=weight, bias=bias)
+
+
+def integer_graph(weight: Tensor, bias: Tensor) -> bytes:
+    scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
+    rounded = (weight / scales[:, None]).round_()
+    constants = torch.stack([-rounded.sum(1) * scales, bias])
+    return _graph(_INTEGERS, True, weight=rounded.char().T, scales=scales, constants=constants)
+
+
+@functools.cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor()
+
+
+def product_of(graph: bytes, **constants: Tensor) -> Product:
+    """Rows are shared among torch's number of threads. A pool for each layer would be hundreds."""
+    session = open_layer(graph, {name: to_numpy(c.contiguous()) for name, c in constants.items()})
+
+    def multiply(rows: Any) -> Any:
+        return session.run(["result"], {"rows": rows})[0]
+
+    def product(inputs: Tensor) -> Tensor:
+        rows = to_numpy(inputs).reshape(-1, inputs.shape[-1])
+        if (shares := min(torch.get_num_threads(), len(rows) // _LEAST_ROWS)) < 2:
+            result = multiply(rows)
+        else:
+            own, *others = np.array_split(rows, shares)
+            results = _threads().map(multiply, others)
+            result = np.concatenate([multiply(own), *results])
+        return torch.from_numpy(result.reshape(*inputs.shape[:-1], result.shape[1]))
+
+    return product
