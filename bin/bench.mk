@@ -17,16 +17,21 @@ RACE_ROWS_reviews := $(call test_of,imdb) 10 80 120
 RUNNERS := cnn-peer cnn-pwws cnn-geometry cnn-steepest lstm-peer lstm-steepest \
   sentences-peer sentences-steepest reviews-peer reviews-steepest
 racer = $(RACER_$(call word_at,1,$1))
-# Our side of the CNN's race is over within a second, too soon to trust one run.
-runs_of = $(if $(filter cnn-%,$1),1 2 3 4 5,1)
+# Our side of a word model's race is over in a second or two, too soon to trust one run.
+runs_of = $(if $(filter cnn-% lstm-%,$1),1 2 3 4 5,1)
 
-bench: race budgets
+# Nothing is kept from an earlier run, since the machine may have changed.
+bench:
+	rm -rf $(BENCH)
+	$(MAKE) race budgets
+	.venv/bin/python bin/bench/targets.py $(BENCH)
 
 race: $(RUNNERS:%=$(BENCH)/%.json)
 	.venv/bin/python bin/bench/table.py $^
 
 budgets: $(RUNS)/imdb-cnn/textadv.json $(call test_of,imdb) $(STUDIES)/imdb-fgws.detector
-	.venv/bin/python bin/bench/budgets.py $(<D) $(DATA) $(word 3,$^)
+	@mkdir -p $(BENCH)
+	.venv/bin/python bin/bench/budgets.py $(<D) $(DATA) $(word 3,$^) $(BENCH)/commands.json
 	.venv/bin/python bin/bench/training.py $(<D) $(DATA)/imdb/train.jsonl.gz
 
 $(BENCH)/%.rows.jsonl: | $(INSTALLED)

@@ -36,6 +36,8 @@ def model_call(spec: str) -> tuple[Any, Any, list[str]]:
         from textadv.language.document import Document
 
         victim = textadv.load_model(spec, device="cpu")
+        if victim.arch == "lstm":  # For whole batches torch is the faster; for the CNN, NumPy is.
+            victim.place(torch.device("cpu"), "float32")
         names = list(victim.classes.names)
         return victim.network, lambda texts: victim.score(list(map(Document, texts))).logits, names
     import transformers

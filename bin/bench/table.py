@@ -22,19 +22,28 @@ def seconds(result: Row) -> float:
     return sum(row["seconds"] for row in result["rows"]) / len(attacked(result))
 
 
+def broken(result: Row) -> int:
+    return sum(row["status"] == "success" for row in result["rows"])
+
+
+def edits_where_both_break(own: Row, peer: Row) -> list[float]:
+    pairs = zip(own["rows"], peer["rows"], strict=True)
+    both = [(a["edits"], b["edits"]) for a, b in pairs if a["status"] == b["status"] == "success"]
+    return list(map(fmean, zip(*both, strict=True)))
+
+
 def line(path: Path) -> list[str]:
     race, _, runner = path.stem.partition("-")
     own, peer = (json.loads(p.read_text()) for p in (path, path.with_stem(f"{race}-peer")))
-    rows, pairs = attacked(own), zip(own["rows"], peer["rows"], strict=True)
-    both = [(a["edits"], b["edits"]) for a, b in pairs if a["status"] == b["status"] == "success"]
-    edits = " against ".join(f"{fmean(side):.2f}" for side in zip(*both, strict=True))
+    rows = attacked(own)
+    edits = " against ".join(f"{mean:.2f}" for mean in edits_where_both_break(own, peer))
     return [
         race,
         "TextAttack" if runner == "peer" else runner,
         f"{1000 * seconds(own):,.1f}",
         f"{seconds(peer) / seconds(own):,.1f}",
         f"{fmean(row['queries'] for row in rows):,.0f}",
-        f"{sum(row['status'] == 'success' for row in rows)} of {len(rows)}",
+        f"{broken(own)} of {len(rows)}",
         "" if runner == "peer" else edits,
         f"{own['peak_mb']:,.0f}",
         f"{own['start_up']:.1f}",
