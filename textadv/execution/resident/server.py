@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import traceback
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -79,10 +80,17 @@ def _work(line: Line, warm: Warm, main: Callable[[], None]) -> NoReturn:
         line.say(ready=True)
         _become(command, socket.recv_fds(line.connection, 1, 3)[1])
         threading.Thread(target=_end_with_the_command, args=[line], daemon=True).start()
+        _leave_clean_ups_to_the_server()
         warm.take_up()
         line.say(code=_exit_code(main))
     finally:
         os._exit(0)
+
+
+def _leave_clean_ups_to_the_server() -> None:
+    """They are for what it made, and torch's would take a tenth of a second in every command."""
+    for clean_up in list(getattr(weakref.finalize, "_registry", ())):
+        clean_up.atexit = False
 
 
 def _become(command: dict[str, Any], streams: list[int]) -> None:
