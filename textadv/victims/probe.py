@@ -12,8 +12,9 @@ from textadv.victims.scores import Floats, Scores
 if TYPE_CHECKING:
     from textadv.victims.words.cnn_bounds import Bounded
 
-# How a guide guesses: by the embeddings' gradient, by one exact step, or by patching.
-GuideKind = Literal["gradient", "step", "patching"]
+# How a guide guesses: by the embeddings' gradient, by exact steps, or by patching.
+# Where every edit is a swap, those steps are nearly as good as a score.
+GuideKind = Literal["gradient", "step", "swap", "patching"]
 
 _STATES_AT_ONCE = 8192  # Each holds all the edits so far.
 

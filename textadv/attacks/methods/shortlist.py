@@ -5,12 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from textadv.attacks.search import Search
-from textadv.language.pool import Indices, Mask
+from textadv.language.pool import NO_INDICES, Indices, Mask
 from textadv.victims.scores import Floats, ranks
 
 LEAST_PROGRESS = 1e-4  # In logits.
 # By the kind of guide: how many moves to score at first, and how many in the hope of better.
-_WIDTHS = {None: (16, 64), "gradient": (4, 16), "step": (1, 1), "patching": (4, 4)}
+_WIDTHS = {
+    None: (16, 64),
+    "gradient": (4, 16),
+    "step": (12, 12),
+    "swap": (1, 1),
+    "patching": (4, 4),
+}
 _CROWD, _CROWDED_WIDTHS = 32, (8, 16)  # From so many edits a site on.
 # A guess may miss the best move, so the list widens until one covers this share of the margin,
 # or the wider width is reached. With no progress to speak of, it widens to the end.
@@ -61,7 +67,10 @@ class Shortlist:
         return progress
 
     def _widths(self) -> tuple[int, int]:
-        return _CROWDED_WIDTHS if self.is_crowded else _WIDTHS[self._search.guide_kind]
+        kind = self._search.guide_kind
+        if kind == "swap" and self._search.prices(NO_INDICES):  # The best may be no bargain.
+            kind = "step"
+        return _CROWDED_WIDTHS if self.is_crowded else _WIDTHS[kind]
 
     def _queue(self, rival: int, moves: Indices, last: Floats) -> tuple[Indices, int]:
         """The moves in the order to try them, and how many to try at first."""

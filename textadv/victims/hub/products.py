@@ -1,6 +1,7 @@
 """One linear layer's product in onnxruntime, in 8-bit integers or in float32."""
 
 import functools
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -73,7 +74,8 @@ def integer_graph(weight: Tensor, bias: Tensor) -> bytes:
 
 
 @functools.cache
-def _threads() -> ThreadPoolExecutor:
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A fork needs its own."""
     return ThreadPoolExecutor()
 
 
@@ -82,7 +84,12 @@ def product_of(graph: bytes, **constants: Tensor) -> Product:
     session = open_layer(graph, {name: to_numpy(c.contiguous()) for name, c in constants.items()})
 
     def multiply(rows: Any) -> Any:
-        return session.run(["result"], {"rows": rows})[0]
+        try:
+            return session.run(["result"], {"rows": rows})[0]
+        except Exception as error:  # Its errors share no other base.
+            if "alloc" in str(error):
+                raise MemoryError from error
+            raise
 
     def product(inputs: Tensor) -> Tensor:
         rows = to_numpy(inputs).reshape(-1, inputs.shape[-1])
@@ -90,7 +97,7 @@ def product_of(graph: bytes, **constants: Tensor) -> Product:
             result = multiply(rows)
         else:
             own, *others = np.array_split(rows, shares)
-            results = _threads().map(multiply, others)
+            results = _threads(os.getpid()).map(multiply, others)
             result = np.concatenate([multiply(own), *results])
         return torch.from_numpy(result.reshape(*inputs.shape[:-1], result.shape[1]))
 

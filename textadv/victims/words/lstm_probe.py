@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _STRIDE = 16  # Steps between two looks at which candidates are done.
 _CHUNK = 128
 _REJOINED = 16  # In units of the last place: closer than this, two states differ by rounding.
+# Chosen on IMDB training rows, as the least that needs no more edits.
 _GUESSED_AGAIN = 128
 _EDITS_A_GRADIENT = 4
 _FOLLOWED, _FOLLOWED_STEPS = 16, 12
@@ -45,7 +46,7 @@ class LstmProbe(WordProbe, Guide):
 
     @property
     def guide_kind(self) -> GuideKind:
-        return "step"
+        return "swap" if self.pool.is_swap.all() else "step"
 
     def _prepare(self, changed: range | None) -> Floats:
         cell = self._victim.cell
