@@ -136,12 +136,12 @@ class Frozen:
         """`check` gives a network's logits on some texts of unequal length."""
         self._call, layers = _Call(), []
         shared: dict[int, Any] = {id(t): t for t in (*network.parameters(), *network.buffers())}
-        for index, module in enumerate(network.modules()):
+        for name, module in network.named_modules():
             if type(module) is not nn.Linear:
                 continue
             shared[id(module)] = module
             if min(module.weight.shape) >= _LARGE and module is not head:
-                layers.append(_FrozenLinear(module, self._call, cache, str(index)))
+                layers.append(_FrozenLinear(module, self._call, cache, name))
                 shared[id(module)] = layers[-1]
         self._view = copy.deepcopy(network, shared)
         self._view.register_forward_pre_hook(self._call.begin, with_kwargs=True)

@@ -122,10 +122,6 @@ class TransformerVictim(NeuralVictim):
     def set_batch_size(self, size: int) -> None:
         self.score_encoded.size = self.score_roughly.size = self._score_untouched.size = size
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        self.weights_changed()  # They are about to, and must not be cached under their old name.
-        return super().parameter_groups()
-
     def identity(self) -> str:
         return f"{self.network.config.model_type}@{weights_fingerprint(self.network)}"
 
