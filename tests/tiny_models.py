@@ -1,5 +1,8 @@
 """Randomly initialised victims, small enough to build in a test."""
 
+import re
+from collections import Counter
+
 import torch
 from shell import REVIEWS, rows_of
 
@@ -65,6 +68,15 @@ def word_victim(arch, classes=3, max_length=600, dtype="float64"):
     return victim
 
 
+def word_pieces(text):
+    """Letters and common words. WordPiece's own trainer gives other pieces in each run."""
+    letters = sorted(set(text) - {" "})
+    words = [word for word, _ in Counter(re.findall(r"\w+", text)).most_common(600)]
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    pieces = dict.fromkeys([*special, *letters, *(f"##{letter}" for letter in letters), *words])
+    return {piece: id_ for id_, piece in enumerate(pieces)}
+
+
 def save_transformer(kind, folder, head="AutoModelForSequenceClassification", width=16, **config):
     import transformers
 
@@ -78,7 +90,11 @@ def save_transformer(kind, folder, head="AutoModelForSequenceClassification", wi
     shape, is_like_roberta = dict(shape), blank is transformers.RobertaTokenizer
     # RoBERTa's padding is its second token, which decides how many positions are left.
     start = {"vocab": {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}} if is_like_roberta else {}
-    tokenizer = blank(**start).train_new_from_iterator([*TEXTS, "fine " * 50, "[]<>/"], 700)
+    corpus = [*TEXTS, "fine " * 50, "[]<>/"]
+    if kind == "bert":
+        tokenizer = blank(vocab=word_pieces(" ".join(corpus).lower()))
+    else:
+        tokenizer = blank(**start).train_new_from_iterator(corpus, 700)
     if is_like_roberta:
         shape["pad_token_id"] = tokenizer.pad_token_id
     if kind != "gpt2":
