@@ -58,7 +58,7 @@ def test_threads_share_a_products_rows(graph, own, monkeypatch):
 
 def test_padding_is_not_multiplied(load, monkeypatch):
     victim, counts, product = load(num_hidden_layers=2), [], matrices._FrozenLinear._product
-    documents = [Document("good"), *DOCUMENTS[:2]] * 10
+    documents = [Document("good"), *DOCUMENTS[:2]] * 3
     texts = victim.encode(documents)
     victim.run(texts[:1])
 

@@ -69,11 +69,12 @@ def word_victim(arch, classes=3, max_length=600, dtype="float64"):
 
 
 def word_pieces(text):
-    """Letters and common words. WordPiece's own trainer gives other pieces in each run."""
+    """Letters and recurring words. WordPiece's own trainer gives other pieces in each run."""
     letters = sorted(set(text) - {" "})
-    words = [word for word, _ in Counter(re.findall(r"\w+", text)).most_common(600)]
+    words = [word for word, count in Counter(re.findall(r"\w+", text)).items() if count > 1]
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    pieces = dict.fromkeys([*special, *letters, *(f"##{letter}" for letter in letters), *words])
+    endings = [f"##{letter}" for letter in letters]
+    pieces = dict.fromkeys([*special, *letters, *endings, *words, "good"])
     return {piece: id_ for id_, piece in enumerate(pieces)}
 
 
