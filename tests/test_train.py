@@ -96,7 +96,9 @@ def test_adversarial_training_hardens_and_resumes_after_a_kill(cnn, tmp_path):
 def test_a_fine_tuned_transformer_opens_in_transformers_and_hardens(transformer, tmp_path):
     import transformers
 
-    base, tuned = transformer("bert", head="AutoModelForMaskedLM"), tmp_path / "tuned"
+    # With the usual large weights, how much it learns is a matter of rounding.
+    base = transformer("bert", head="AutoModelForMaskedLM", initializer_range=0.05)
+    tuned = tmp_path / "tuned"
     call = ["train", REVIEWS, "--valid", REVIEWS, "--lr", 0.005]
     log = parse(command(*call, "--arch", base, "--epochs", 25, "-o", tuned).stdout)
     assert max(row["train"]["accuracy"] for row in log) > 0.7
