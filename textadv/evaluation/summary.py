@@ -57,8 +57,7 @@ class Summary:
                     self._radii.add(facts.radii, facts.status == "failed")
                 for label in facts.classes:
                     self._by_class[label].add(facts, outcome)
-        if facts.by_label:
-            self.labels.add(facts.by_label)
+        self.labels.add(facts.by_label)
         if facts.no_class is not None:
             self._no_class = (self._no_class or 0) + facts.no_class
         if facts.words is not None:
@@ -70,10 +69,9 @@ class Summary:
             if name in facts.metrics:
                 self.means[name].add(facts.metrics[name])
         if facts.scores is not None:
-            self.scores[0].append(facts.scores[0])
-            self.scores[1].append(facts.scores[1])
-            self.flags[0].append(facts.metrics["fpr"])
-            self.flags[1].append(facts.metrics["tpr"])
+            for side, flag in enumerate(("fpr", "tpr")):
+                self.scores[side].append(facts.scores[side])
+                self.flags[side].append(facts.metrics[flag])
         for key, signature in facts.signatures.items():
             self.signatures[key][signature] = None
 

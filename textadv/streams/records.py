@@ -20,6 +20,7 @@ SEVERAL_LABELS = (
 _RAW_CHARACTERS = 10_000
 _HUGE_INTEGER = re.compile(r"[:,\[]\s*-?\d{19}")
 _SHAPES, _MANY_DIGITS = bytes.maketrans(b"123456789{", b"000000000["), b"0" * 19
+# Points and commas stay, so that the digits of two numbers seldom run together.
 _SHAPELESS = bytes(set(range(256)) - set(b"0123456789{[.,"))
 _EXACT_AND_FLAT = {str, int, bool, type(None)}
 

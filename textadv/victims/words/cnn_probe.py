@@ -11,7 +11,7 @@ import numpy as np
 from textadv.language.pool import Indices
 from textadv.victims.scores import Floats
 from textadv.victims.words.model import UNKNOWN
-from textadv.victims.words.probe import WordProbe
+from textadv.victims.words.probe import WordProbe, chunks
 from textadv.victims.words.splices import Ids
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from textadv.victims.words.cnn_bounds import Bounded
 
 WIDTH = 3
-_CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
 _WORTH_KEEPING = 64
 _MARGIN = WIDTH - 1  # Rows at each end that never win, so that every window fits.
 # For each window among 2 * WIDTH - 1 rows: -inf within it, and 0 elsewhere.
@@ -123,8 +122,7 @@ class CnnProbe(WordProbe):
         taps = self._victim.taps
         windows = positions[:, None] + np.arange(_MARGIN - 1, _MARGIN - 1 + WIDTH)
         peaks = np.empty((len(ids), len(self._vector)), self._vector.dtype)
-        for first in range(0, len(ids), _CHUNK):
-            chunk = slice(first, first + _CHUNK)
+        for chunk in chunks(len(ids)):
             change = taps.of(ids[chunk])
             change -= taps.of(self._ids.take(positions[chunk]))
             change += self._rows.take(windows[chunk], 0)
@@ -184,8 +182,7 @@ class CnnProbe(WordProbe):
             [padded[starts[:, None] + _PAIR], ids, padded[stops[:, None] + 2 + _PAIR]], 1
         )
         vectors: Floats = np.maximum(before[starts], after[stops])
-        for first in range(0, len(runs), _CHUNK):
-            chunk = slice(first, first + _CHUNK)
+        for chunk in chunks(len(runs)):
             rows = self._rows_of(runs[chunk])
             rows[starts[chunk] == 0, 0] = rows[stops[chunk] == len(text), -1] = -np.inf  # No row.
             np.maximum(vectors[chunk], rows.max(1), out=vectors[chunk])

@@ -9,14 +9,13 @@ from textadv.language.pool import Indices, State
 from textadv.victims.probe import Guide, GuideKind
 from textadv.victims.scores import Floats
 from textadv.victims.words.lstm_cell import Run
-from textadv.victims.words.probe import WordProbe
+from textadv.victims.words.probe import WordProbe, chunks
 from textadv.victims.words.splices import Ids
 
 if TYPE_CHECKING:
     from textadv.victims.words.lstm import LstmVictim
 
 _STRIDE = 16  # Steps between two looks at which candidates are done.
-_CHUNK = 128
 _REJOINED = 16  # In units of the last place: closer than this, two states differ by rounding.
 # Chosen on IMDB training rows, as the least that needs no more edits.
 _GUESSED_AGAIN = 128
@@ -32,10 +31,6 @@ class _Worth(NamedTuple):
     direct: Floats
     by_hidden: Floats
     by_cells: Floats
-
-
-def _chunks(count: int) -> list[slice]:
-    return [slice(first, first + _CHUNK) for first in range(0, count, _CHUNK)]
 
 
 class LstmProbe(WordProbe, Guide):
@@ -73,7 +68,7 @@ class LstmProbe(WordProbe, Guide):
         if len(ids) == 1:
             moved = self._rest(first := positions.item(), ids).hidden - self._run.hidden[first:]
             return np.asarray(moved.sum(0, keepdims=True) / len(self._ids))
-        changes = [self._change_in_sum(positions[part], ids[part]) for part in _chunks(len(ids))]
+        changes = [self._change_in_sum(positions[part], ids[part]) for part in chunks(len(ids))]
         return np.concatenate(changes) / len(self._ids)
 
     def _change_in_sum(self, starts: Indices, ids: Ids) -> Floats:
@@ -108,7 +103,7 @@ class LstmProbe(WordProbe, Guide):
         worth, length = self._worth_for(weights), len(self._ids)
         positions, words = self._first_words(ids)
         guesses, fresh = self._earlier_guesses(ids, weights)
-        for part in _chunks(len(fresh)):
+        for part in chunks(len(fresh)):
             rows = fresh[part]
             guesses[rows] = self._worth_after(1, positions[rows], words[rows], worth)
         self._guessed = weights, ids, guesses.copy()

@@ -19,6 +19,11 @@ from textadv.victims.words.model import UNKNOWN, WordVictim, pair_words
 from textadv.victims.words.splices import IRREGULAR, Ids, Splices
 
 _TEXTS_AT_ONCE = 256
+_CHUNK = 128  # Candidates at a time: their rows then stay in the processor's cache.
+
+
+def chunks(count: int) -> list[slice]:
+    return [slice(first, first + _CHUNK) for first in range(0, count, _CHUNK)]
 
 
 class WordProbe(Probe):
