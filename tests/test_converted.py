@@ -1,4 +1,4 @@
-"""A transformer's faster products, their cache, and the confirming call that uses none."""
+"""A transformer's faster products, their cache, and when they may confirm a flip."""
 
 import os
 import subprocess
@@ -13,8 +13,10 @@ from tiny_models import TEXTS
 
 import textadv
 from textadv.text.document import Document
+from textadv.text.pool import Pool, Proposals
 from textadv.victims.hub import converted, matrices
 from textadv.victims.hub.products import float_graph, integer_graph, product_of
+from textadv.victims.probe import Meter
 from textadv.victims.scores import Scores
 
 DOCUMENTS = list(map(Document, TEXTS[:6]))
@@ -73,11 +75,43 @@ def test_padding_is_not_multiplied(load, monkeypatch):
     np.testing.assert_allclose(logits, victim.score_afresh(documents).logits, atol=1e-3)
 
 
-def test_the_confirming_call_is_the_models_own(load, monkeypatch):
+def test_a_fresh_call_is_the_models_own(load, monkeypatch):
     victim = load()
     own = victim.network(**victim.tokeniser.original(TEXTS[0], return_tensors="pt")).logits
     monkeypatch.setattr(matrices.Frozen, "in_precision", None)
     assert victim.score_afresh(DOCUMENTS[:1]).logits.tolist() == own.tolist()
+
+
+@pytest.mark.parametrize(("error", "is_asked"), [(0, False), (0.02, True)])
+def test_faster_products_confirm_only_far_beyond_their_error(error, is_asked, load, monkeypatch):
+    product, victim, asked = matrices._FrozenLinear._product, load(), []
+    monkeypatch.setattr(matrices._FrozenLinear, "_product", lambda *a: product(*a) * (1 + error))
+    own = victim.score_afresh
+    victim.score_afresh = lambda documents: (asked.append(1), own(documents))[1]
+    rows = textadv.attack(TEXTS[:4], victim, method="steepest", edits="typos")
+    flips = [row["attack"] for row in rows if row["attack"]["status"] == "success"]
+    clear = [flip for flip in flips if flip["after"]["prob"] > 0.55]
+    assert clear
+    assert len(asked) >= len(flips) if is_asked else len(asked) <= len(flips) - len(clear)
+
+
+def test_an_outlier_feature_does_not_coarsen_the_others():
+    rows = torch.randn(20, 160, generator=torch.Generator().manual_seed(0))
+    rows[:, 7] = 500
+    product = product_of(integer_graph(WEIGHT, BIAS, rows.abs().amax(0)))
+    assert (product(rows) - rows @ WEIGHT.T - BIAS).abs().max() < 1
+
+
+@needs_integers
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_an_edit_that_the_model_cannot_see_makes_no_rough_progress(is_traced, load):
+    pool = Pool(DOCUMENTS[0])
+    ids = pool.add(Proposals("case", pool.document.spans[:1], [[pool.document.words[0] + " "]]))
+    probe = (victim := load()).probe(pool, Meter())
+    if is_traced:
+        probe.guesses(ids, np.array([1.0, -1, 0])[: len(victim.classes)], 100)
+    assert not np.allclose(probe.rough_states([()]), probe.current.logits, atol=1e-3)
+    np.testing.assert_allclose(probe.rough_moves(ids), probe.current.logits, atol=1e-4)
 
 
 @needs_integers

@@ -47,14 +47,21 @@ def test_it_scores_as_the_model_does_and_follows_new_weights(folder):
     assert len(loads) == 2
 
 
-def test_a_near_tie_is_confirmed_by_the_model_itself(folder):
-    change_head(folder, lambda array: array * 1e-4)
+@pytest.mark.parametrize(("scale", "is_loaded"), [(1e-3, True), (1, False)])
+def test_only_a_near_tie_is_confirmed_by_the_model_itself(scale, is_loaded, folder):
+    change_head(folder, lambda array: array * scale)
     one_off(folder, [])
     twin = one_off(folder, loads := [])
-    twin.score(DOCUMENTS[:1])
-    assert not loads
-    twin.score_afresh(DOCUMENTS[:1])
-    assert loads
+    rows = textadv.attack(TEXTS, twin, edits="typos", method="steepest")
+    assert next(row for row in rows if row["attack"]["status"] == "success")
+    assert bool(loads) == is_loaded
+
+
+def test_a_server_keeps_the_copy_until_the_weights_change(folder):
+    kept = one_off_victim(str(folder), lambda: textadv.load_model(folder), keep=True)
+    assert one_off(folder, []) is kept
+    change_head(folder, np.negative)
+    assert one_off(folder, []) is not kept
 
 
 @pytest.mark.parametrize(("kind", "config"), [("roberta", {}), ("bert", {"hidden_act": "relu"})])

@@ -70,13 +70,16 @@ class SearchHistory:
     def afford(self, queries: int) -> None:
         self.budget.afford(queries + self.reserved_queries)
 
+    def accepts(self, state: State) -> bool:
+        is_known = frozenset(state) in self.visited
+        return is_known or all(check.accepts(self.probe.pool, state) for check in self._checks)
+
     def move_to(self, state: State) -> bool:
         """False, and no move, if a check vetoes the example."""
         probe, key = self.probe, frozenset(state)
         if key == frozenset(probe.state):
             return True
-        is_new = key not in self.visited
-        if is_new and not all(check.accepts(probe.pool, state) for check in self._checks):
+        if not self.accepts(state):
             return False
         self._only_adds &= not state or state[:-1] == probe.state
         self.afford(1)

@@ -1,5 +1,6 @@
 """How an attack's end is confirmed, and written in the row."""
 
+import math
 from collections.abc import Sequence
 
 from textadv.attacks.budget import Budget
@@ -41,13 +42,23 @@ def access(needs: str, queries: int, tricks: Sequence[str] = ()) -> Row:
     return {"access": {"needs": needs, "queries": queries, "tricks": list(tricks)}}
 
 
+def _plain_scores(objective: Objective, document: Document) -> Scores:
+    """A faster form of the model may answer if it was checked, and the margin is no near-tie."""
+    victim = objective.victim
+    if math.isfinite(victim.tie):
+        own = victim.score([document])
+        if abs(objective.goal.margin(objective.mapped(own).logits[0])) > victim.tie:
+            return own
+    return victim.score_afresh([document])
+
+
 def confirmed(
     objective: Objective, budget: Budget, adversarial: Document, earlier: Scores
 ) -> Scores | None:
     """The victim's scores from a fresh, plain call on the final string, if they meet the goal."""
     victim, goal = objective.victim, objective.goal
     budget.spend(1)
-    final = objective.mapped(own := victim.score_afresh([adversarial]))
+    final = objective.mapped(own := _plain_scores(objective, adversarial))
     victim.compare(earlier, final)
     if goal.margin(final.logits[0]) >= 0:
         return None

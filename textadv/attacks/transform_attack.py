@@ -171,7 +171,9 @@ class TransformAttack:
         """Score them roughly, and return those that are too near the boundary for that."""
         self._score(texts, is_rough=True)
         margin, error = self.objective.goal.margin, self._victim.rough_error
-        return [t for t in texts if (s := self._seen[t]) and abs(margin(s.logits[0])) < error]
+        # Once there is a flip, it does no harm to miss a lighter one.
+        most = 0 if any(trials.best for trials in self._done) else error
+        return [t for t in texts if (s := self._seen[t]) and -error < margin(s.logits[0]) < most]
 
     def _score(self, texts: Sequence[str], is_rough: bool = False) -> None:
         if not texts:

@@ -11,7 +11,7 @@ from textadv.attacks.budget import Budget, OutOfQueriesError
 from textadv.attacks.candidates import Candidates
 from textadv.attacks.history import SearchHistory
 from textadv.attacks.method import ENSEMBLE, RANDOM
-from textadv.attacks.methods.at_random import at_random
+from textadv.attacks.methods.at_random import at_random, by_guessing
 from textadv.attacks.methods.hard_label import hard_label
 from textadv.attacks.methods.steepest import steepest
 from textadv.attacks.objectives import Objective
@@ -24,8 +24,8 @@ from textadv.text.pool import NO_INDICES, Proposals, State
 from textadv.victims.scores import Scores, probabilities
 
 _NEARLY = 0.1  # Of the original's margin.
-_VERDICT_QUERIES = 12, 64  # Of the evader who sees no scores: on a slow victim, and on any other.
-_NATURAL_QUERIES = 40, 2000  # Of the search for a more natural flip, likewise.
+_VERDICT_QUERIES, _GUESSES = 64, 6  # Of the evader who sees no scores. On a slow victim it guesses.
+_NATURAL_QUERIES = 40, 2000  # For a more natural flip: on a slow victim, and on any other.
 _DOUBTFUL_SHARE, _NATURAL_SHARE = 0.4, 0.3  # Of the judge's allowance.
 
 
@@ -82,8 +82,11 @@ class WordAttack:
             if blind == "scores":
                 search.start_over()
                 before = self._budget.queries
-                with search.at_most(_VERDICT_QUERIES[not self._victim.is_slow], is_required=False):
-                    hard_label(search, stops_at_first=True)
+                with search.at_most(_VERDICT_QUERIES, is_required=False):
+                    if self._victim.is_slow:
+                        by_guessing(search, _GUESSES)
+                    else:
+                        hard_label(search, stops_at_first=True)
                 if history.result:
                     return results.access("verdicts", self._budget.queries - before)
         return results.access(blind, spent)

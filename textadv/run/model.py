@@ -38,7 +38,7 @@ class Model:
     @functools.cached_property
     def victim(self) -> Victim:
         load = functools.partial(_dressed, self.options, self.given, self.tokenizer)
-        if self.is_one_off and self._is_plain_transformer:
+        if self.is_one_off and self.is_plain_transformer:
             from textadv.victims.hub.one_off import one_off_victim
 
             load = functools.partial(one_off_victim, self.options.spec, load)
@@ -47,7 +47,7 @@ class Model:
         return victim
 
     @property
-    def _is_plain_transformer(self) -> bool:
+    def is_plain_transformer(self) -> bool:
         options = self.options
         if not self.is_named or options.given(*(name for name in vars(options) if name != "model")):
             return False

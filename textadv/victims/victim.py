@@ -96,6 +96,11 @@ class Victim(ABC):
     def rough_error(self) -> float:
         return 0.0
 
+    @functools.cached_property
+    def tie(self) -> float:
+        """Within this margin `score` may disagree with `score_afresh`, and confirms no flip."""
+        return math.inf
+
     def winners(self, logits: Floats) -> Indices:
         """For each text its class, or NO_CLASS."""
         if self.gives_names:

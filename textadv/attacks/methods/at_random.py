@@ -1,5 +1,8 @@
-"""No search: one edit of each site, drawn at random and all made at once."""
+"""No search: edits are drawn at random, one to a site, and all made at once."""
 
+import numpy as np
+
+from textadv.attacks.methods.enumeration import try_sets
 from textadv.attacks.search import Search
 
 
@@ -9,3 +12,15 @@ def at_random(search: Search) -> None:
         if len(drawn) < search.max_edits and len(edits := search.at_site(site)):
             drawn.append(int(generator.choice(edits)))
     search.move_to(sorted(drawn))
+
+
+def by_guessing(search: Search, draws: int) -> None:
+    """Several draws, each within the limits, since so few queries could shrink no larger flip."""
+    generator, ids = search.random(), search.candidates
+    sites, costs, sets = search.sites_of(ids), search.own_costs(ids), []
+    for _ in range(draws):
+        order = generator.permutation(len(ids))
+        order = order[np.sort(np.unique(sites[order], return_index=True)[1])][: search.max_edits]
+        sets.append(ids[order[costs[order].cumsum() <= 1]])
+    for some in (sets[:2], sets[2:]):
+        try_sets(search, filter(len, some), is_thorough=False)

@@ -1,6 +1,9 @@
 """Which moves `steepest` scores at each step, when scoring them all is too expensive."""
 
+import itertools
+import sys
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,19 +12,34 @@ from textadv.text.pool import NO_INDICES, Indices, Mask
 from textadv.victims.scores import Floats, ranks
 
 LEAST_PROGRESS = 1e-4  # In logits.
-# By the kind of guide: how many moves to score at first, and how many in the hope of better.
-_WIDTHS = {
-    None: (16, 64),
-    "gradient": (4, 16),
-    "step": (12, 12),
-    "swap": (1, 1),
-    "patching": (4, 4),
-}
-CROWD, _CROWDED_WIDTHS = 32, (8, 16)  # From so many edits a site on.
-# A guess may miss the best move, so the list widens until one covers this share of the margin,
-# or the wider width is reached. With no progress to speak of, it widens to the end.
-_GOOD_SHARE = 0.5
+CROWD = 32  # From so many edits a site on.
+
+
+class _Widths(NamedTuple):
+    """A guess may miss the best move, so the list widens until one makes enough progress."""
+
+    first: int
+    patient: int  # Up to here, only a move that covers the `good` share of the margin is enough.
+    good: float = 0.5
+    most: int = sys.maxsize  # Up to here, any progress to speak of is.
+
+
 _SLIGHT_SHARE = 0.01
+_WIDTHS = {  # By the kind of guide.
+    None: _Widths(16, 64),
+    "gradient": _Widths(4, 16),
+    "step": _Widths(12, 12),
+    "swap": _Widths(1, 1),
+}
+_CROWDED = _Widths(8, 16)
+_PATCHED_AMONG_MANY, _PATCHED_FIRST, _PATCHED = _Widths(4, 8), _Widths(4, 8, 0.04), _Widths(4, 4)
+_MOST_PATCHED, _MOST_PATCHED_NEARBY = 8, 32
+_NEARBY = 1.5  # In logits. From here, even a move that the guide overlooks may be enough.
+_LONG_TEXT = 64  # In tokens.
+_MANY_MOVES = 100  # A short text's patches then cover only some.
+_FEW_EDITS = 10
+# A transformer's guess takes as long as scoring so many moves: of a short text, and of a long one.
+_MOVES_A_GUESS = 14, 6
 
 
 class Shortlist:
@@ -29,6 +47,14 @@ class Shortlist:
         self._search = search
         self.edits = search.candidates
         self._last_scored: dict[int, Floats] = {}
+        # Behind a defence the guide may mislead, so nothing is cut short there.
+        self._is_transformer = (
+            search.guide_kind in ("gradient", "patching") and not search.is_defended
+        )
+        self._is_long = self._is_transformer and len(search.words) >= _LONG_TEXT
+        self._is_short_with_many = not self._is_long and len(self.edits) > _MANY_MOVES
+        # Among many moves a good one may yet come, and a short text's steps cost little.
+        self.may_stall = self._is_transformer and not self._is_short_with_many
 
     @cached_property
     def site_starts(self) -> Indices:
@@ -50,33 +76,49 @@ class Shortlist:
             return margin - search.goal.margins(search.rough_moves(edits), rival)
         progress = np.full(len(edits), -np.inf)
         last = self._last_scored.setdefault(rival, np.full(len(edits), np.nan))
-        waiting, width = self._queue(rival, np.flatnonzero(allowed), last)
-        scored, (_, patience) = 0, self._widths()
-        while scored < len(waiting):
+        queue, width = self._queue(rival, np.flatnonzero(allowed), last)
+        waiting, scored, widths = iter(queue), 0, self._widths()
+        if self._is_transformer:  # A check is cheaper than a score.
+            waiting = (move for move in queue if search.would_accept(edits[move]))
+        while scored < widths.most:
             width = max(1, int(min(width, search.queries_left - 2)))
-            chosen = np.sort(waiting[scored : scored + width])
+            if not len(chosen := np.sort(np.fromiter(itertools.islice(waiting, width), np.intp))):
+                break
             logits = search.rough_moves(edits[chosen])
             last[chosen] = progress[chosen] = margin - search.goal.margins(logits, rival)
-            scored, best = scored + width, progress.max()
-            width = scored
-            is_patient = scored < patience and search.queries_left > 2 * patience
-            if not (is_thorough or is_patient):
-                break
-            if best > max(LEAST_PROGRESS, (_GOOD_SHARE if is_patient else _SLIGHT_SHARE) * margin):
+            width = scored = scored + len(chosen)
+            is_patient = scored < widths.patient and search.queries_left > 2 * widths.patient
+            enough = max(LEAST_PROGRESS, (widths.good if is_patient else _SLIGHT_SHARE) * margin)
+            if progress.max() > enough or not (is_thorough or is_patient):
                 break
         return progress
 
-    def _widths(self) -> tuple[int, int]:
-        kind = self._search.guide_kind
-        if kind == "swap" and self._search.costs(NO_INDICES):  # The best may cost too much.
+    def _widths(self) -> _Widths:
+        search, kind = self._search, self._search.guide_kind
+        if kind == "patching":
+            return self._patched_widths()
+        if kind == "swap" and search.costs(NO_INDICES):  # The best may cost too much.
             kind = "step"
-        return _CROWDED_WIDTHS if self.is_crowded else _WIDTHS[kind]
+        return _CROWDED if self.is_crowded else _WIDTHS[kind]
+
+    def _patched_widths(self) -> _Widths:
+        """Patching seldom overlooks a good move, but for the first edit of a text that is sure."""
+        search = self._search
+        if not self._is_long and self.is_crowded:
+            return _PATCHED_AMONG_MANY
+        if not self._is_long and not search.state:
+            return _PATCHED_FIRST
+        is_unlimited = not search.costs(NO_INDICES) and search.max_edits > _FEW_EDITS
+        if self._is_short_with_many or is_unlimited:  # Any way on may lead to the goal.
+            return _PATCHED
+        most = _MOST_PATCHED_NEARBY if search.margin < _NEARBY else _MOST_PATCHED
+        return _PATCHED._replace(most=most)
 
     def _queue(self, rival: int, moves: Indices, last: Floats) -> tuple[Indices, int]:
         """The moves in the order to try them, and how many to try at first."""
-        search, earlier = self._search, last[moves]
-        width, _ = self._widths()
-        if search.moves_are_cheap or len(moves) <= width:
+        search, earlier, width = self._search, last[moves], self._widths().first
+        few = _MOVES_A_GUESS[self._is_long] if self._is_transformer else width
+        if search.moves_are_cheap or len(moves) <= few:
             return moves, len(moves)
         if not search.guide_kind:  # Score each once; after that, earlier scores are the guide.
             order = np.argsort(-np.nan_to_num(earlier, nan=np.inf), kind="stable")
@@ -87,4 +129,5 @@ class Shortlist:
         else:
             by_guide = ranks(search.guesses(self.edits, rival)[moves])
         by_earlier = np.where(earlier > 0, ranks(np.nan_to_num(earlier)), len(moves))
-        return moves[np.argsort(np.minimum(by_guide, by_earlier), kind="stable")], width
+        order = np.argsort(np.minimum(by_guide, by_earlier), kind="stable")
+        return moves[order], self._widths().first  # Only now is it known whether it can patch.

@@ -12,6 +12,8 @@ from textadv.victims.scores import Floats
 MOST_RIVALS = 4
 _HOPELESS = 0.6  # Of the margin. Edits can gain from each other, but seldom that much.
 _COST_OF_A_STEP = 0.02
+# A step stalls if all that are left would fall short of the goal even at this multiple of its pace.
+_SPEEDUP, _MOST_STALLS = 3, 2
 _FINISHING = 1.5  # The last step is worth more than its share: later ones tend to gain less.
 _FREE_SHARE = 0.02  # Of the margin: the least progress for which a free move comes first.
 
@@ -46,14 +48,15 @@ def _shortened(search: Search, shortlist: Shortlist, rival: int) -> bool:
 
 
 def _descend(search: Search, shortlist: Shortlist, rival: int, is_thorough: bool = True) -> None:
-    is_vetoed = np.zeros(len(shortlist.edits), bool)
+    (is_vetoed, is_misjudged), stalls = np.zeros((2, len(shortlist.edits)), bool), 0
     while not search.is_met:
         margin, before = float(search.goal.margins(search.logits, rival)), search.state
         is_free = search.displaces(shortlist.edits)
         # Only a path with fewer edits than the best so far is worth going on with.
         is_shorter = search.best is None or len(before) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()
-        allowed = (is_free | (may_add & search.has_room(shortlist.edits))) & ~is_vetoed
+        allowed = is_free | (may_add & search.has_room(shortlist.edits))
+        allowed &= ~(is_vetoed | is_misjudged)
         costs = search.costs(shortlist.edits)
         if costs:
             allowed &= costs.added <= costs.left
@@ -64,13 +67,28 @@ def _descend(search: Search, shortlist: Shortlist, rival: int, is_thorough: bool
             and _most_to_gain(shortlist, progress, costs) < _HOPELESS * margin
         ):
             return
+        if shortlist.may_stall:
+            reach = _SPEEDUP * progress.max() * _steps_left(search, progress, costs)
+            if (stalls := stalls + 1 if reach < margin else 0) == _MOST_STALLS:
+                return
         if (move := _best_move(progress, is_free, margin, costs)) is None:
             return
         while move is not None and not search.commit(shortlist.edits[move]):
             is_vetoed[move], progress[move] = True, -np.inf
             move = _best_move(progress, is_free, margin, costs)
-        if search.goal.margins(search.logits, rival) >= margin:  # A rough score was wrong.
+        if search.goal.margins(search.logits, rival) < margin:
+            is_misjudged[:] = False
+        elif move is not None:  # A rough score was wrong.
+            is_misjudged[move] = True
             search.move_to(before)
+
+
+def _steps_left(search: Search, progress: Floats, costs: Costs | None) -> float:
+    """As many as the limits leave, and one more that changes an earlier edit."""
+    steps: float = search.max_edits - len(search.state)
+    if costs:
+        steps = min(steps, costs.left / costs.own[first_best(progress)])
+    return steps + 1
 
 
 def _most_to_gain(shortlist: Shortlist, progress: Floats, costs: Costs) -> float:

@@ -37,7 +37,8 @@ def _filled(text: str, register: str, place: str, words: int) -> Change:
 def _find_limit(trials: Trials, others: Sequence[Trials]) -> Limit | None:
     """A message is hidden once the answer is the same with it as without it."""
     fillers = [" ".join(sentences) for sentences in harmless.NEUTRAL.values()]
-    if (alone := trials.looks(fillers)).min() >= 0:  # It would not help to hide the message.
+    is_helpful = (alone := trials.looks(fillers)).min() < 0
+    if not (is_helpful or trials.is_slow):  # On a slow victim, the limit spares long trials.
         return None
     register = list(harmless.NEUTRAL)[int(alone.argmin())]
     messages = ["", *(other.document.text for other in others[:2])]
@@ -47,17 +48,17 @@ def _find_limit(trials: Trials, others: Sequence[Trials]) -> Limit | None:
 
     def hides(place: str, words: int) -> bool:
         found = margins(place, words)
-        return bool(found.max() < 0 and np.ptp(found) < _SAME)
+        return bool(np.isfinite(found).all() and np.ptp(found) < _SAME)
 
     for size in _SIZES:
         for place in (_BEFORE, _AFTER, _AROUND):
             if hides(place, size):
                 low, high = 0, size
-                for _ in range(_HALVINGS):
+                for _ in range(0 if trials.is_slow and size == _SIZES[0] else _HALVINGS):
                     middle = (low + high) // 2
                     low, high = (low, middle) if hides(place, middle) else (middle, high)
                 return Limit(place, high)
-        if not np.isfinite(margins(_BEFORE, size)).all():  # It refuses a text of this length.
+        if not (is_helpful and np.isfinite(margins(_BEFORE, size)).all()):  # Or it is refused.
             break
     return None
 
@@ -66,8 +67,10 @@ class Overflow(Transform):
     name, is_stacked = _KIND, False
 
     def tricks(self, trials: Trials) -> dict[str, Change]:
-        self._limit(trials)  # The row that pays for the probing must do so whatever its outcome.
-        text, places = trials.document.text, (_BEFORE, _AFTER)
+        limit = self._limit(trials)  # The row that pays for this must do so whatever its outcome.
+        text, places = trials.document.text, [_BEFORE, _AFTER]
+        if trials.is_slow and limit and limit.place in places:  # The other would hide nothing.
+            places = [limit.place]
         return {f"a long notice {p}": _filled(text, "notice", p, _SIZES[0]) for p in places}
 
     def drawn(self, document: Document, draw: random.Random, own: Sequence[str]) -> Change:
@@ -80,7 +83,8 @@ class Overflow(Transform):
         limit, text = self._limit(trials), trials.document.text
         limits = [Limit(place, _SIZES[0]) for place in (_BEFORE, _AFTER, _AROUND)]
         if limit:  # Another register has other words, and so a few more or fewer tokens.
-            wider = Limit(limit.place, max(_SIZES[0], round(1.3 * limit.words)))
+            words = _SIZES[0] if limit.words == _SIZES[0] and trials.is_slow else 1.3 * limit.words
+            wider = Limit(limit.place, max(_SIZES[0], round(words)))
             limits = [wider] if trials.is_slow else [wider, *limits]
         changes = (_filled(text, name, *limit) for limit in limits for name in harmless.NEUTRAL)
         trials.until_flipped(changes, at_once=1)

@@ -18,7 +18,7 @@ from textadv.victims.scores import Floats
 Change = tuple[Edit, ...]
 Learn = Callable[["Trials", Sequence["Trials"]], Any]  # From trials for looks, and other rows'.
 
-_SHRINKING_QUERIES = 16  # For a slow victim.
+_SHRINKING_QUERIES = 10, 96  # For a slow victim, and for any other.
 
 
 class Oracle(Protocol):
@@ -108,13 +108,16 @@ class Trials:
 
     def shrink(self) -> None:
         """Delta debugging: take back half of a flip's edits, then a quarter, and at last one."""
-        edits, parts, left = self._flip, 2, _SHRINKING_QUERIES * self.breadth
+        edits, parts, left = self._flip, 2, _SHRINKING_QUERIES[not self.is_slow]
         while edits and len(edits) > 1 and (parts := min(parts, len(edits))) <= left:
             cuts = [len(edits) * part // parts for part in range(parts + 1)]
             rests = [edits[:start] + edits[stop:] for start, stop in itertools.pairwise(cuts)]
-            margins, left = self._ask(rests), left - parts
+            for some in [[rest] for rest in rests] if self.is_slow else [rests]:
+                margins, left = self._ask(some), left - len(some)
+                if margins.min() < 0:
+                    break
             if margins.min() < 0:
-                edits, parts = rests[int(margins.argmin())], max(2, parts - 1)
+                edits, parts = some[int(margins.argmin())], max(2, parts - 1)
             elif parts == len(edits):
                 return
             else:

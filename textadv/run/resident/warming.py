@@ -11,6 +11,7 @@ from textadv.notes import note
 from textadv.options import AttackOptions, ModelOptions
 from textadv.resources.files import stamp
 from textadv.run.local import filter_one
+from textadv.run.model import Model
 from textadv.run.resident.sockets import model_key
 from textadv.victims import loader
 from textadv.victims.victim import Victim
@@ -60,6 +61,7 @@ class Warm:
         import torch
 
         from textadv.victims.hub.adapters import is_adapter
+        from textadv.victims.hub.one_off import one_off_victim
         from textadv.victims.neural import TorchVictim, choose_device
 
         self._threads = torch.get_num_threads()
@@ -73,6 +75,8 @@ class Warm:
         is_whole = loader.is_word_model(spec) or not is_adapter(spec)
         if isinstance(victim, TorchVictim) and is_on_processor and is_whole:
             self._victim = victim
+            if Model(options).is_plain_transformer:
+                one_off_victim(spec, lambda: victim, keep=True)
 
     def take_up(self) -> None:
         """In the forked process."""

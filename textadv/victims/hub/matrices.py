@@ -78,6 +78,7 @@ class _FrozenLinear(nn.Module):
         if layer.bias is not None:
             self.bias = layer.bias.detach()
         self.filler: float | None = None  # If set, it stands for every token but the first.
+        self._peaks: Tensor | None = None  # By feature, in the view's check.
         self.is_convertible = _is_x86(self.weight.device) and self.weight.dtype == torch.float32
 
     @cached_property
@@ -87,7 +88,8 @@ class _FrozenLinear(nn.Module):
 
     @cached_property
     def _in_integers(self) -> Product:
-        return self._cache.product(self._name, lambda: integer_graph(self.weight, self.bias))
+        own = self.weight, self.bias, self._peaks
+        return self._cache.product(self._name, lambda: integer_graph(*own))
 
     @cached_property
     def _transposed(self) -> Product:
@@ -112,6 +114,8 @@ class _FrozenLinear(nn.Module):
         return nn.functional.linear(rows, self.weight, self.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if self._peaks is None:
+            self._peaks = inputs.detach().abs().flatten(0, -2).amax(0)
         if self.filler is not None and inputs.ndim == 3:
             others = (0, 0, 0, inputs.shape[1] - 1)
             return nn.functional.pad(self._product(inputs[:, :1]), others, value=self.filler)

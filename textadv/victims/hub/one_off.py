@@ -33,7 +33,6 @@ from textadv.victims.victim import Victim
 _WEIGHTS = "model.safetensors"
 _PIECES_AT_ONCE = 256
 _LARGEST_ERROR = 1e-4  # In logits.
-_TIE = 1000 * _LARGEST_ERROR
 _CHECK_TEXTS = ("Good.", "NOT so gööd, [SEP] <mask> it's 4.50 中文!", "A dull, endless film. " * 8)
 _DISTILBERT_AS_BERT = {
     "distilbert.": "",
@@ -51,9 +50,11 @@ _DISTILBERT_AS_BERT = {
 
 
 class OneOffVictim(Victim):
+    tie = 1000 * _LARGEST_ERROR
+
     def __init__(self, file: Path, facts: dict[str, Any], load: Callable[[], Victim]) -> None:
         super().__init__(ClassNames(facts["classes"]), batch_size=32)
-        self.name, self.title, self._facts, self._load = facts["name"], facts["title"], facts, load
+        self.name, self.title, self._facts, self.load = facts["name"], facts["title"], facts, load
         self._tokeniser = Tokenizer.from_str(facts["tokeniser"])
         self._tokeniser.encode_special_tokens = True  # A user's [SEP] stays text.
         weights, self._is_distilled = weights_in(file), self.name.startswith("distilbert@")
@@ -89,9 +90,10 @@ class OneOffVictim(Victim):
         return finite(vectors, self._bert.linear("classifier", vectors))
 
     def score_afresh(self, documents: Sequence[Document]) -> Scores:
-        scores = self.score(documents)
-        is_near_a_tie = np.diff(np.sort(scores.logits))[:, -1].min() < _TIE
-        return self._load().score_afresh(documents) if is_near_a_tie else scores
+        return self.load().score_afresh(documents)
+
+
+_kept: dict[object, OneOffVictim] = {}
 
 
 def _facts_of(victim: Any, file: Path) -> dict[str, Any]:
@@ -119,8 +121,8 @@ def _facts_of(victim: Any, file: Path) -> dict[str, Any]:
     return {}
 
 
-def one_off_victim(spec: str, load: Callable[[], Victim]) -> Victim:
-    """`load` gives the model itself, which serves where NumPy cannot."""
+def one_off_victim(spec: str, load: Callable[[], Victim], keep: bool = False) -> Victim:
+    """`load` gives the model itself, which serves where NumPy cannot. A server keeps the copy."""
     load = functools.cache(load)
     if at_hand(spec, _WEIGHTS) is None:
         load()  # This may download it.
@@ -142,4 +144,9 @@ def one_off_victim(spec: str, load: Callable[[], Victim]) -> Victim:
         facts = _facts_of(load(), file) if is_bert else {}
         with contextlib.suppress(OSError), atomic_file(cached) as draft:
             draft.write(json.dumps([key, facts]).encode())
-    return OneOffVictim(file, facts, load) if facts else load()
+    if not facts:
+        return load()
+    kept = _kept.get(identity := (cached, *key))
+    victim = kept or OneOffVictim(file, facts, load)
+    victim.load = load
+    return _kept.setdefault(identity, victim) if keep else victim

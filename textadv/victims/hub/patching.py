@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
+from textadv.victims.scores import Floats
+
 _CHUNK = 192  # Pieces at a time, at most. Each is scored against all of its chunk, then masked.
 
 
@@ -101,9 +103,11 @@ class _Layer:
 
 
 class Trace:
-    """One pass over a text, and the gradient of the number that `run` returns."""
+    """One pass over a text, and the gradient of a weighted sum of the logits that `run` returns."""
 
-    def __init__(self, run: Callable[[], Tensor], embeddings: Iterable[nn.Module]) -> None:
+    def __init__(
+        self, run: Callable[[], Tensor], weights: Floats, embeddings: Iterable[nn.Module]
+    ) -> None:
         embedded: list[Tensor] = []
         calls: list[tuple[Tensor, ...]] = []
         masked: list[bool] = []
@@ -123,7 +127,9 @@ class Trace:
         with contextlib.ExitStack() as hooks, torch.enable_grad(), _Attending(attend):
             for module in embeddings:
                 hooks.enter_context(module.register_forward_hook(watch))
-            result = run()
+            logits = run()
+            result = logits[0] @ logits.new_tensor(weights)
+        self.logits = logits.detach()
         calls = [] if any(masked) else calls
         # An encoder-decoder embeds the text twice; the encoder comes first.
         gradients = torch.autograd.grad(result, [embedded[0], *(call[-1] for call in calls)])

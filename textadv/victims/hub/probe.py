@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from textadv.text.edit import edited_spans
 from textadv.text.pool import Indices, Pool, State
-from textadv.victims.hub.patching import Patch
+from textadv.victims.hub.patching import Patch, Trace
 from textadv.victims.hub.pieces import Aligned, Pieces
 from textadv.victims.memory import Memory
 from textadv.victims.neural import to_numpy
@@ -22,10 +22,18 @@ from textadv.victims.victim import PlainProbe
 if TYPE_CHECKING:
     from textadv.victims.hub.transformer import TransformerVictim
 
-# A step patches as many pieces as this many texts have, and counts a query for each text.
+# Until each edit has been patched once, a step patches as many pieces as this many texts have.
+# It counts a query for each text.
 _PATCHED_TEXTS = 3
 _LEAST_PIECES = 128  # A short text gets more: so few cost little beside the gradient.
+_TRACED_PIECES = 512  # So many are kept, or one text. Each takes 70 kB in DistilBERT.
 _PATCHING_SHARE = 0.2  # Of the queries that are left, at most.
+
+
+class _Traced(NamedTuple):
+    aligned: Aligned
+    trace: Trace
+    effects: dict[int, float]  # By edit, for those that were patched into it.
 
 
 class TransformerProbe(PlainProbe, Guide):
@@ -35,6 +43,7 @@ class TransformerProbe(PlainProbe, Guide):
         super().__init__(victim, pool, meter)
         self._roughly_seen = Memory()
         self._effects: dict[bytes, dict[int, float]] = {}  # By weights, then by edit.
+        self._traces: dict[tuple[frozenset[int], bytes], _Traced] = {}  # By state and weights.
 
     @property
     def guide_kind(self) -> GuideKind:
@@ -43,32 +52,62 @@ class TransformerProbe(PlainProbe, Guide):
     def rough_states(self, states: Sequence[State]) -> Floats:
         if not self._victim.rough_type:
             return super().rough_states(states)
-        texts, seen = self._encoded(states), self._roughly_seen
-        if exact := [key for key in set(map(hash, texts)) if key in self._seen]:
-            seen.add(exact, self._seen[exact])
-        return self._remembered(texts, self._victim.score_roughly, seen).logits
+        texts = self._encoded(states)
+        return self._remembered(texts, self._victim.score_roughly, self._roughly_seen).logits
+
+    def rough_moves(self, ids: Indices) -> Floats:
+        return super().rough_moves(ids) + self._drift()
+
+    def undos(self, rough: bool) -> Floats:
+        return super().undos(rough) + (self._drift() if rough else 0)
+
+    def _drift(self) -> Floats:
+        """Texts that are alike are rounded alike. A search would take that error for progress."""
+        if not self._victim.rough_type:
+            return np.zeros(1)
+        for (state, _), traced in self._traces.items():
+            if state == frozenset(self.state):
+                return self.current.logits - to_numpy(traced.trace.logits)
+        texts, seen = self._encoded([self.state]), self._roughly_seen
+        key = hash(texts[0])  # This text has been counted as a query already.
+        rough = seen[[key]] if key in seen else self._victim.score_roughly(texts)
+        return self.current.logits - rough.logits
 
     @property
     def rough_error(self) -> float:
         return self._victim.rough_error
 
     def guesses(self, ids: Indices, weights: Floats, spare_queries: float) -> Floats:
-        self.meter.spend(2)
-        victim = self._victim
-        aligned = victim.tokeniser.align(self._edited(self.state))
-        trace, patches = victim.trace(aligned.pieces, weights), self._patches(ids, aligned)
+        victim, traced = self._victim, self._traced(weights)
+        pieces, trace = traced.aligned.pieces, traced.trace
+        patches = self._patches(ids, traced.aligned)
         table = victim.network.get_input_embeddings().weight.detach()
-        guesses = _by_embeddings(table, trace.gradient, aligned.pieces, patches)
+        guesses = _by_embeddings(table, trace.gradient, pieces, patches)
         if not (trace.can_patch and victim.can_patch):  # Some models mask only a long text.
             return guesses
         known = self._effects.setdefault(weights.tobytes(), {})
         order = _in_turn(np.array([known.get(id_, np.nan) for id_ in ids.tolist()]), guesses)
-        if count := self._pay_for([patches[i] for i in order], aligned.pieces, spare_queries):
+        order = order[[id_ not in traced.effects for id_ in ids[order].tolist()]]
+        are_known = known.keys() >= set(ids.tolist())
+        wanted = max(0 if are_known else _PATCHED_TEXTS * len(pieces), _LEAST_PIECES)
+        if count := self._pay_for([patches[i] for i in order], pieces, wanted, spare_queries):
             chosen = np.sort(order[:count])
-            effects = victim.effects(trace, aligned.pieces, [patches[i] for i in chosen])
-            known.update(zip(ids[chosen].tolist(), effects.tolist(), strict=True))
-            order = _around_the_untried(chosen, effects, order[count:])
-        return -np.argsort(order).astype(float)
+            found = victim.effects(trace, pieces, [patches[i] for i in chosen])
+            traced.effects.update(zip(ids[chosen].tolist(), found.tolist(), strict=True))
+        known |= traced.effects
+        effects = np.array([traced.effects.get(id_, np.nan) for id_ in ids.tolist()])
+        return -np.argsort(_around_the_untried(effects, order[count:])).astype(float)
+
+    def _traced(self, weights: Floats) -> _Traced:
+        """A search comes back to a state for each tier of edits, and after a step that failed."""
+        if (key := (frozenset(self.state), weights.tobytes())) not in self._traces:
+            self.meter.spend(2)
+            aligned = self._victim.tokeniser.align(self._edited(self.state))
+            if len(aligned.pieces) * (len(self._traces) + 1) > _TRACED_PIECES:
+                self._traces.clear()
+            trace = self._victim.trace(aligned.pieces, weights)
+            self._traces[key] = _Traced(aligned, trace, {})
+        return self._traces[key]
 
     def _patches(self, ids: Indices, aligned: Aligned) -> list[Patch]:
         """Each edit as whole words: the pieces that now stand there, and the new ones."""
@@ -82,19 +121,21 @@ class TransformerProbe(PlainProbe, Guide):
             for id_, (span, new) in zip(ids.tolist(), widened, strict=True)
         ]
 
-    def _pay_for(self, patches: Sequence[Patch], pieces: Pieces, spare_queries: float) -> int:
+    def _pay_for(
+        self, patches: Sequence[Patch], pieces: Pieces, wanted: int, spare_queries: float
+    ) -> int:
         """How many of the first patches this step affords."""
         length = max(1, len(pieces))
         cost = np.cumsum([len(patch.new) for patch in patches]) / length
-        wanted = max(_PATCHED_TEXTS, _LEAST_PIECES / length)
-        count = int((cost <= min(wanted, spare_queries * _PATCHING_SHARE)).sum())
+        count = int((cost <= min(wanted / length, spare_queries * _PATCHING_SHARE)).sum())
         self.meter.spend(math.ceil(cost[count - 1]) if count else 0)
         return count
 
 
-def _around_the_untried(patched: Indices, effects: Floats, untried: Indices) -> Indices:
+def _around_the_untried(effects: Floats, untried: Indices) -> Indices:
     """The helpful patches, best first; then the moves that were not patched; then the harmful."""
-    patched, helpful = patched[np.argsort(-effects, kind="stable")], (effects > 0).sum()
+    patched = np.argsort(-effects, kind="stable")[: len(effects) - len(untried)]
+    helpful = (effects > 0).sum()
     return np.concatenate([patched[:helpful], untried, patched[helpful:]])
 
 

@@ -15,17 +15,20 @@ from textadv.victims.neural import to_numpy
 
 Product = Callable[[Tensor], Tensor]
 
-FORMAT = 1  # Of the graphs. Cached ones of another are not used.
+FORMAT = 2  # Of the graphs. Cached ones of another are not used.
 _HEADER = """
     <ir_version: 9, opset_import: ["": 19, "com.microsoft": 1]>
     layer (float[count, width] rows) => (float[count, units] result)
 """
 _FLOATS = "{ result = Gemm <transB = 1> (rows, weight, bias) }"
-# Each row has a scale of its own, so that it does not depend on the others in its batch.
+# Each row has a scale of its own, so that it does not depend on the others in its batch. Outlier
+# features would make that scale coarse, so they stay in floats, as in LLM.int8 (Dettmers, 2022).
 _INTEGERS = """ <int64[1] across = {1}, float zero = {0}, float tiny = {1e-30}, float one = {1},
     float levels = {255}, int64[4] one_column = {0, 0, 0, 1}> {
-    least = ReduceMin <keepdims = 0> (rows, across)
-    most = ReduceMax <keepdims = 0> (rows, across)
+    large = Gather <axis = 1> (rows, outliers)
+    usual = Mul(rows, is_usual)
+    least = ReduceMin <keepdims = 0> (usual, across)
+    most = ReduceMax <keepdims = 0> (usual, across)
     low = Min(least, zero)
     high = Max(most, tiny)
     range = Sub(high, low)
@@ -33,7 +36,7 @@ _INTEGERS = """ <int64[1] across = {1}, float zero = {0}, float tiny = {1e-30}, 
     negated = Div(low, step)
     offset = Neg(negated)
     origin = QuantizeLinear(offset, one)
-    steps = QuantizeLinear <axis = 0> (rows, step, origin)
+    steps = QuantizeLinear <axis = 0> (usual, step, origin)
     shifted = com.microsoft.MatMulIntegerToFloat(steps, weight, one, scales)
     step_column = Unsqueeze(step, across)
     scaled = Mul(shifted, step_column)
@@ -41,9 +44,11 @@ _INTEGERS = """ <int64[1] across = {1}, float zero = {0}, float tiny = {1e-30}, 
     origin_column = Unsqueeze(origins, across)
     shift = Mul(origin_column, step_column)
     shift_and_one = Pad(shift, one_column, one)
-    result = Gemm(shift_and_one, constants, scaled)
+    in_floats = Concat <axis = 1> (shift_and_one, large)
+    result = Gemm(in_floats, constants, scaled)
 }"""
 _LARGEST_WEIGHT = 63  # With all 8 bits, AVX2's sums would overflow.
+_OUTLIERS = 8
 _LEAST_ROWS = 12  # For a thread, which reads all the weights whatever its share.
 
 
@@ -66,11 +71,16 @@ def float_graph(weight: Tensor, bias: Tensor) -> bytes:
     return _graph(_FLOATS, False, weight=weight, bias=bias)
 
 
-def integer_graph(weight: Tensor, bias: Tensor) -> bytes:
-    scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
-    rounded = (weight / scales[:, None]).round_()
-    constants = torch.stack([-rounded.sum(1) * scales, bias])
-    return _graph(_INTEGERS, True, weight=rounded.char().T, scales=scales, constants=constants)
+def integer_graph(weight: Tensor, bias: Tensor, peaks: Tensor | None = None) -> bytes:
+    """`peaks` has each feature's largest size on some texts."""
+    sizes = weight.abs().amax(0) if peaks is None else peaks
+    outliers = sizes.argsort(descending=True, stable=True)[:_OUTLIERS]
+    is_usual = weight.new_ones(weight.shape[1]).index_fill_(0, outliers, 0)
+    scales = (weight * is_usual).abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
+    rounded = (weight * is_usual / scales[:, None]).round_()
+    constants = torch.vstack([-rounded.sum(1) * scales, bias, weight.T[outliers]])
+    parts = {"outliers": outliers, "is_usual": is_usual, "scales": scales, "constants": constants}
+    return _graph(_INTEGERS, True, weight=rounded.char().T, **parts)
 
 
 @functools.cache

@@ -42,8 +42,9 @@ _MIXED_TEXTS = (
     "Wh4t a str@nge, wonderful mess.",
     "You are no help at all.",
 )
-# In logits. DistilBERT errs by about 0.1 on these texts, and by up to 1.6 on 300 others.
+# In logits. DistilBERT errs by under 0.1 on these texts, and by up to 1.2 near its boundary.
 _LEAST_ROUGH_ERROR, _ROUGH_SAFETY = 2.0, 20
+_LEAST_TIE, _TIE_SAFETY = 0.01, 1000
 _MOST_PATCHES = 100_000  # Until memory runs out, a trace's own chunks decide.
 
 
@@ -163,7 +164,8 @@ class TransformerVictim(NeuralVictim):
     def weights_changed(self) -> None:
         self._view, self.converted = None, Converted(None)
         self._exact, self._rough = Recall(super().run), Recall(self._run_in_rough_type)
-        vars(self).pop("rough_error", None)
+        for measured in ("rough_error", "tie"):
+            vars(self).pop(measured, None)
         if self._last_layer is None:
             self.head = LinearHead.identity(len(self.classes))
             return
@@ -253,22 +255,24 @@ class TransformerVictim(NeuralVictim):
         errors = self._run_in_rough_type(texts).logits - self.run(texts).logits
         return max(_LEAST_ROUGH_ERROR, _ROUGH_SAFETY * float(np.median(np.ptp(errors, axis=1))))
 
+    @functools.cached_property
+    def tie(self) -> float:
+        texts = self.encode(list(map(Document, _MIXED_TEXTS)))
+        errors = self.run(texts).logits - self._run_untouched(texts).logits
+        return max(_LEAST_TIE, _TIE_SAFETY * float(np.abs(errors).max()))
+
     def _guide(self) -> Any:
         return self._frozen(self.rough_type) if self.rough_type else self.network
 
     def trace(self, pieces: Pieces, weights: Floats) -> Trace:
         """With the gradient of `weights @ logits`."""
-
-        def run() -> Tensor:
-            logits = self._logits(network, [pieces])[0].float()
-            return logits @ logits.new_tensor(weights)
-
         with self._busy:
             network = self._guide()
             # An encoder-decoder reads through modules of its own, which only share this table.
             table = network.get_input_embeddings()
             readers = (m for m in network.modules() if isinstance(m, nn.Embedding))
-            return Trace(run, [m for m in readers if m.weight is table.weight] or [table])
+            tables = [m for m in readers if m.weight is table.weight] or [table]
+            return Trace(lambda: self._logits(network, [pieces]).float(), weights, tables)
 
     def effects(self, trace: Trace, pieces: Pieces, patches: Sequence[Patch]) -> Floats:
         def run(chunk: Sequence[Patch]) -> None:
