@@ -198,3 +198,22 @@ def test_the_view_runs_without_onednn_and_leaves_it_as_it_was(load):
     list(textadv.attack(TEXTS[:1], victim, method="steepest", edits="typos", max_queries=30))
     assert seen.count(False) > seen.count(True)
     assert torch.backends.mkldnn.enabled
+
+
+def test_overflow_on_a_slow_model_scores_no_long_text_for_each_row(load):
+    def long_texts(count):
+        victim, lengths = load(), []
+        through = victim._through
+        victim._through = lambda n, batch: (lengths.extend(map(len, batch)), through(n, batch))[1]
+        list(textadv.attack(TEXTS[:count], victim, edits="overflow"))
+        return lengths.count(victim.tokeniser.limit)
+
+    assert 0 < long_texts(16) == long_texts(8)
+
+
+def test_an_audit_of_a_slow_model_finds_what_a_few_blind_guesses_flip(load):
+    answers = textadv.predict(TEXTS[:8], victim := load())
+    rows = [{"text": row["text"], "label": row["predict"]["original"]["label"]} for row in answers]
+    threats = textadv.audit(rows, victim, threats="disguise")["threats"]
+    none, verdicts, scores = threats["disguise"]["by_access"].values()
+    assert none > verdicts >= scores

@@ -9,6 +9,7 @@ import textadv
 from textadv.text.document import Document
 from textadv.text.words import words_of
 from textadv.victims.hub.patching import Patch
+from textadv.victims.scores import Scores
 
 WEIGHTS = np.array([1.0, -1.0])
 # With larger random weights a network is chaotic, as no trained one is, and no gradient guides.
@@ -101,3 +102,22 @@ def test_patching_keeps_within_the_query_limit(budget, transformer):
         rows += textadv.attack([text], victim, **options)
         assert sum(calls) <= rows[-1]["attack"]["queries"] <= budget
     assert budget < 14 or textadv.stats(rows)["success"]
+
+
+def test_a_search_that_stalls_far_from_the_boundary_ends_early(transformer):
+    victim = textadv.load_model(transformer("bert", **WIDE))
+    victim.network.classifier.bias.data[0] += 30
+    victim.weights_changed()
+    options = {"method": "steepest", "edits": "typos", "max_edits": 3}
+    (row,) = textadv.attack([" ".join(TEXTS[:12])], victim, **options)
+    assert row["attack"]["status"] == "failed"
+    assert row["attack"]["queries"] < 35
+
+
+def test_a_move_that_only_a_rough_score_favours_is_not_tried_for_ever(transformer):
+    victim = textadv.load_model(transformer("bert", **WIDE))
+    rough = victim.score_roughly
+    victim.score_roughly = lambda texts: Scores((s := rough(texts)).vectors, -s.logits)
+    options = {"method": "steepest", "synonyms": "wordnet", "max_edits": 2}
+    rows = [row["attack"] for row in textadv.attack(TEXTS[:2], victim, **options)]
+    assert {row["status"] for row in rows} <= {"success", "failed"}

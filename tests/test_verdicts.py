@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 import re
+import zlib
 from xml.etree import ElementTree
 
 import pytest
@@ -182,11 +183,14 @@ def test_a_baseline_gate_needs_pairs_and_decided_rows(tmp_path):
 
 
 def test_no_gate_holds_once_a_service_has_turned_random():
-    calls, is_late = itertools.count(), []
+    calls, is_late = {}, []
 
     def answer(call):
         is_late.extend(text for text in call.body["inputs"] if text.endswith(" 8"))
-        is_faulty = is_late and next(calls) % 3 == 0
+        # One call in three, counted by its first text, since rows reach the server in any order.
+        first = call.body["inputs"][0]
+        count = calls.setdefault(first, itertools.count(zlib.crc32(first.encode())))
+        is_faulty = next(count) % 3 == 0 and is_late
         return spam_filter(["prize" if is_faulty else text for text in call.body["inputs"]])
 
     options = {"classes": "ham,spam", "edits": "typos", "method": "steepest", "max_edits": 1}

@@ -22,5 +22,5 @@ def by_guessing(search: Search, draws: int) -> None:
         order = generator.permutation(len(ids))
         order = order[np.sort(np.unique(sites[order], return_index=True)[1])][: search.max_edits]
         sets.append(ids[order[costs[order].cumsum() <= 1]])
-    for some in (sets[:2], sets[2:]):
+    for some in (sets[:2], sets[2:]):  # If any gets through, an early one often does.
         try_sets(search, filter(len, some), is_thorough=False)

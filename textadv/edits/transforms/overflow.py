@@ -58,8 +58,8 @@ def _find_limit(trials: Trials, others: Sequence[Trials]) -> Limit | None:
                     middle = (low + high) // 2
                     low, high = (low, middle) if hides(place, middle) else (middle, high)
                 return Limit(place, high)
-        if not (is_helpful and np.isfinite(margins(_BEFORE, size)).all()):  # Or it is refused.
-            break
+        if not is_helpful or not np.isfinite(margins(_BEFORE, size)).all():
+            break  # A longer text would be of no use, or be refused as this one was.
     return None
 
 
@@ -83,8 +83,7 @@ class Overflow(Transform):
         limit, text = self._limit(trials), trials.document.text
         limits = [Limit(place, _SIZES[0]) for place in (_BEFORE, _AFTER, _AROUND)]
         if limit:  # Another register has other words, and so a few more or fewer tokens.
-            words = _SIZES[0] if limit.words == _SIZES[0] and trials.is_slow else 1.3 * limit.words
-            wider = Limit(limit.place, max(_SIZES[0], round(words)))
+            wider = Limit(limit.place, max(_SIZES[0], round(1.3 * limit.words)))
             limits = [wider] if trials.is_slow else [wider, *limits]
         changes = (_filled(text, name, *limit) for limit in limits for name in harmless.NEUTRAL)
         trials.until_flipped(changes, at_once=1)
