@@ -1,5 +1,7 @@
 """A transformer's guesses at its swaps, against real calls."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -104,14 +106,21 @@ def test_patching_keeps_within_the_query_limit(budget, transformer):
     assert budget < 14 or textadv.stats(rows)["success"]
 
 
-def test_a_search_that_stalls_far_from_the_boundary_ends_early(transformer):
+def test_a_search_that_stalls_far_from_the_boundary_ends_early_unless_thorough(
+    transformer, tmp_path
+):
     victim = textadv.load_model(transformer("bert", **WIDE))
     victim.network.classifier.bias.data[0] += 30
     victim.weights_changed()
-    options = {"method": "steepest", "edits": "typos", "max_edits": 3}
-    (row,) = textadv.attack([" ".join(TEXTS[:12])], victim, **options)
+    options, texts = (
+        {"method": "steepest", "edits": "typos", "max_edits": 3},
+        [" ".join(TEXTS[:12])],
+    )
+    (row,) = textadv.attack(texts, victim, **options)
     assert row["attack"]["status"] == "failed"
     assert row["attack"]["queries"] < 35
+    textadv.audit(texts, victim, threats="disguise", effort="thorough", output=tmp_path)
+    assert json.loads((tmp_path / "rows.jsonl").read_text())["attack"]["queries"] > 100
 
 
 def test_a_move_that_only_a_rough_score_favours_is_not_tried_for_ever(transformer):

@@ -40,6 +40,7 @@ class Plan:
     ) -> None:
         """An audit gives its `effort`. It then goes on with no check missing."""
         self.victim, self.options, self.seed, self._effort = victim, options, seed, effort
+        self.is_thorough = effort == "thorough"
         self._language = language_of(options.language)
         self._kinds = kinds = kinds_of(options)  # A wrong name fails before any model is loaded.
         for reason in filter(None, (kind.lacks(options) for kind in kinds)):

@@ -45,7 +45,16 @@ class Costs(NamedTuple):
 class Search:
     """An edit is known by its id. Every array that it gives out is a copy."""
 
-    __slots__ = ("_candidates", "_head", "_history", "_pool", "_probe", "_seed", "_vocabulary")
+    __slots__ = (
+        "_candidates",
+        "_head",
+        "_history",
+        "_is_thorough",
+        "_pool",
+        "_probe",
+        "_seed",
+        "_vocabulary",
+    )
 
     def __init__(
         self,
@@ -54,8 +63,9 @@ class Search:
         head: LinearHead,
         vocabulary: Container[str] | None,
         seed: int = 0,
+        is_thorough: bool = False,
     ) -> None:
-        self._seed = seed
+        self._seed, self._is_thorough = seed, is_thorough
         self._candidates, self._history, self._probe = candidates, history, history.probe
         self._pool, self._head, self._vocabulary = candidates.pool, head, vocabulary
 
@@ -140,6 +150,11 @@ class Search:
     @property
     def is_defended(self) -> bool:
         return self._probe.is_defended
+
+    @property
+    def trusts_guide(self) -> bool:
+        """Whether it may give up on a guide's word. Behind a defence the guide may mislead."""
+        return not (self._is_thorough or self.is_defended)
 
     @property
     def guide_kind(self) -> GuideKind | None:

@@ -42,8 +42,8 @@ class WordAttack:
         history = SearchHistory(
             self._probe, objective.goal, plan.checks, self._budget, only_adds, repeats
         )
-        vocabulary = self._victim.vocabulary
-        return history, Search(self._candidates, history, objective.head, vocabulary, plan.seed)
+        known = objective.head, self._victim.vocabulary, plan.seed, plan.is_thorough
+        return history, Search(self._candidates, history, *known)
 
     def run(self) -> Row:
         history, objective = self._history, self._objective

@@ -30,9 +30,10 @@ _WIDTHS = {  # By the kind of guide.
     "gradient": _Widths(4, 16),
     "step": _Widths(12, 12),
     "swap": _Widths(1, 1),
+    "patching": _Widths(4, 4),
 }
 _CROWDED = _Widths(8, 16)
-_PATCHED_AMONG_MANY, _PATCHED_FIRST, _PATCHED = _Widths(4, 8), _Widths(4, 8, 0.04), _Widths(4, 4)
+_PATCHED_AMONG_MANY, _PATCHED_FIRST = _Widths(4, 8), _Widths(4, 8, 0.04)
 _MOST_PATCHED, _MOST_PATCHED_NEARBY = 8, 32
 _NEARBY = 1.5  # In logits. From here, even a move that the guide overlooks may be enough.
 _LONG_TEXT = 64  # In tokens.
@@ -47,14 +48,12 @@ class Shortlist:
         self._search = search
         self.edits = search.candidates
         self._last_scored: dict[int, Floats] = {}
-        # Behind a defence the guide may mislead, so nothing is cut short there.
-        self._is_transformer = (
-            search.guide_kind in ("gradient", "patching") and not search.is_defended
-        )
-        self._is_long = self._is_transformer and len(search.words) >= _LONG_TEXT
+        # Each score of a transformer is a pass over the whole text, and so worth saving.
+        self._is_frugal = search.guide_kind in ("gradient", "patching") and search.trusts_guide
+        self._is_long = self._is_frugal and len(search.words) >= _LONG_TEXT
         self._is_short_with_many = not self._is_long and len(self.edits) > _MANY_MOVES
         # Among many moves a good one may yet come, and a short text's steps cost little.
-        self.may_stall = self._is_transformer and not self._is_short_with_many
+        self.may_stall = self._is_frugal and not self._is_short_with_many
 
     @cached_property
     def site_starts(self) -> Indices:
@@ -78,7 +77,7 @@ class Shortlist:
         last = self._last_scored.setdefault(rival, np.full(len(edits), np.nan))
         queue, width = self._queue(rival, np.flatnonzero(allowed), last)
         waiting, scored, widths = iter(queue), 0, self._widths()
-        if self._is_transformer:  # A check is cheaper than a score.
+        if self._is_frugal:  # A check is cheaper than a score.
             waiting = (move for move in queue if search.would_accept(edits[move]))
         while scored < widths.most:
             width = max(1, int(min(width, search.queries_left - 2)))
@@ -95,7 +94,7 @@ class Shortlist:
 
     def _widths(self) -> _Widths:
         search, kind = self._search, self._search.guide_kind
-        if kind == "patching":
+        if self._is_frugal and kind == "patching":
             return self._patched_widths()
         if kind == "swap" and search.costs(NO_INDICES):  # The best may cost too much.
             kind = "step"
@@ -110,14 +109,14 @@ class Shortlist:
             return _PATCHED_FIRST
         is_unlimited = not search.costs(NO_INDICES) and search.max_edits > _FEW_EDITS
         if self._is_short_with_many or is_unlimited:  # Any way on may lead to the goal.
-            return _PATCHED
+            return _WIDTHS["patching"]
         most = _MOST_PATCHED_NEARBY if search.margin < _NEARBY else _MOST_PATCHED
-        return _PATCHED._replace(most=most)
+        return _WIDTHS["patching"]._replace(most=most)
 
     def _queue(self, rival: int, moves: Indices, last: Floats) -> tuple[Indices, int]:
         """The moves in the order to try them, and how many to try at first."""
         search, earlier, width = self._search, last[moves], self._widths().first
-        few = _MOVES_A_GUESS[self._is_long] if self._is_transformer else width
+        few = _MOVES_A_GUESS[self._is_long] if self._is_frugal else width
         if search.moves_are_cheap or len(moves) <= few:
             return moves, len(moves)
         if not search.guide_kind:  # Score each once; after that, earlier scores are the guide.
