@@ -1,8 +1,6 @@
 """No search: edits are drawn at random, one to a site, and all made at once."""
 
-import numpy as np
-
-from textadv.attacks.methods.enumeration import try_sets
+from textadv.attacks.methods.enumeration import one_a_site, try_sets
 from textadv.attacks.search import Search
 
 
@@ -19,8 +17,7 @@ def by_guessing(search: Search, draws: int) -> None:
     generator, ids = search.random(), search.candidates
     sites, costs, sets = search.sites_of(ids), search.own_costs(ids), []
     for _ in range(draws):
-        order = generator.permutation(len(ids))
-        order = order[np.sort(np.unique(sites[order], return_index=True)[1])][: search.max_edits]
+        order = one_a_site(generator.permutation(len(ids)), sites)[: search.max_edits]
         sets.append(ids[order[costs[order].cumsum() <= 1]])
     for some in (sets[:2], sets[2:]):  # If any gets through, an early one often does.
         try_sets(search, filter(len, some), is_thorough=False)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textadv.attacks.methods.enumeration import exhaust, try_sets
+from textadv.attacks.methods.enumeration import exhaust, one_a_site, try_sets
 from textadv.attacks.methods.hard_label import hard_label
 from textadv.attacks.methods.ranked import by_deleting
 from textadv.attacks.methods.shortlist import CROWD
@@ -87,7 +87,7 @@ def _blindly(search: Search) -> None:
 def _best_by_site(search: Search, ids: Indices, values: Floats) -> Indices:
     """The position of each site's best edit, from the best site down. Ties go to the cheapest."""
     order = np.lexsort((search.own_costs(ids), -values.round(9)))
-    return order[np.sort(np.unique(search.sites_of(ids)[order], return_index=True)[1])]
+    return one_a_site(order, search.sites_of(ids))
 
 
 def _dense_sets(search: Search, ids: Indices, progress: Floats, best: Indices) -> Iterator[Indices]:

@@ -11,6 +11,11 @@ from textadv.text.pool import NO_INDICES, Indices
 _SETS_AT_ONCE = 256
 
 
+def one_a_site(order: Indices, sites: Indices) -> Indices:
+    """Of these positions in `sites`, the first at each site, in the same order."""
+    return order[np.sort(np.unique(sites[order], return_index=True)[1])]
+
+
 def allowed_sets(search: Search, ids: Indices) -> Iterator[Indices]:
     """As positions in `ids`, which run from left to right. The smallest sets come first."""
     sites, costs = search.sites_of(ids), search.own_costs(ids)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from textadv.attacks.methods.beliefs import Beliefs
-from textadv.attacks.methods.enumeration import allowed_sets
+from textadv.attacks.methods.enumeration import allowed_sets, one_a_site
 from textadv.attacks.search import Search
 from textadv.text.pool import Indices
 from textadv.victims.scores import Floats
@@ -166,7 +166,7 @@ class _Trials:
     def _best_by_site(self, values: Floats) -> Indices:
         """Each site's best candidate, from the best site down."""
         order = np.argsort(-values[: self._real], kind="stable")
-        return order[np.sort(np.unique(self._sites[order], return_index=True)[1])]
+        return one_a_site(order, self._sites)
 
     def _hopeful(self, effects: Floats) -> Indices:
         """The strongest set that would be an improvement."""
