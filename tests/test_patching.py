@@ -93,6 +93,16 @@ def test_the_best_swap_is_among_the_first_guesses(dtype, transformer):
     assert np.percentile(places, 80) < 0.03
 
 
+def test_edits_that_come_to_the_same_pieces_take_one_place_among_the_guesses(transformer):
+    victim = textadv.load_model(transformer("bert", **WIDE))
+    probe, unknown = probe_on(victim, TEXTS[0]), list("☃☄★☆")
+    assert len({tuple(victim.word_pieces(word)) for word in unknown}) == 1
+    words = [*unknown, "good", "dull"]
+    ids = swaps(probe.pool, [0] * 6 + [1] * 6, words * 2)
+    last = np.argsort(probe.guesses(ids, WEIGHTS, np.inf))[:6]
+    assert sorted(last) == [1, 2, 3, 7, 8, 9]
+
+
 @pytest.mark.parametrize("budget", [4, 9, 14, 25, 60])
 def test_patching_keeps_within_the_query_limit(budget, transformer):
     victim = textadv.load_model(transformer("bert", width=128, num_hidden_layers=2))

@@ -83,12 +83,16 @@ class TransformerProbe(PlainProbe, Guide):
         patches = self._patches(ids, traced.aligned)
         table = victim.network.get_input_embeddings().weight.detach()
         guesses = _by_embeddings(table, trace.gradient, pieces, patches)
-        if not (trace.can_patch and victim.can_patch):  # Some models mask only a long text.
+        # Some models mask only a long text, so the trace is asked too.
+        if not (spare_queries and trace.can_patch and victim.can_patch):
             return guesses
+        # Many look-alikes are one unknown piece, and would fill a shortlist with one move.
+        distinct, repeats = _distinct(patches)
         known = self._effects.setdefault(weights.tobytes(), {})
-        order = _in_turn(np.array([known.get(id_, np.nan) for id_ in ids.tolist()]), guesses)
+        earlier = np.array([known.get(id_, np.nan) for id_ in ids[distinct].tolist()])
+        order = distinct[_in_turn(earlier, guesses[distinct])]
         order = order[[id_ not in traced.effects for id_ in ids[order].tolist()]]
-        are_known = known.keys() >= set(ids.tolist())
+        are_known = not np.isnan(earlier).any()
         wanted = max(0 if are_known else _PATCHED_TEXTS * len(pieces), _LEAST_PIECES)
         if count := self._pay_for([patches[i] for i in order], pieces, wanted, spare_queries):
             chosen = np.sort(order[:count])
@@ -96,7 +100,9 @@ class TransformerProbe(PlainProbe, Guide):
             traced.effects.update(zip(ids[chosen].tolist(), found.tolist(), strict=True))
         known |= traced.effects
         effects = np.array([traced.effects.get(id_, np.nan) for id_ in ids.tolist()])
-        return -np.argsort(_around_the_untried(effects, order[count:])).astype(float)
+        effects[repeats] = np.nan
+        best_first = np.append(_around_the_untried(effects, order[count:]), repeats)
+        return -np.argsort(best_first).astype(float)
 
     def _traced(self, weights: Floats) -> _Traced:
         """A search comes back to a state for each tier of edits, and after a step that failed."""
@@ -132,9 +138,19 @@ class TransformerProbe(PlainProbe, Guide):
         return count
 
 
+def _distinct(patches: Sequence[Patch]) -> tuple[Indices, Indices]:
+    """Those that give a text of their own, and those that repeat an earlier one's."""
+    firsts: dict[object, int] = {}
+    is_first = [
+        not old or firsts.setdefault((old, *new), place) == place
+        for place, (old, new) in enumerate(patches)
+    ]
+    return np.flatnonzero(is_first), np.flatnonzero(np.logical_not(is_first))
+
+
 def _around_the_untried(effects: Floats, untried: Indices) -> Indices:
     """The helpful patches, best first; then the moves that were not patched; then the harmful."""
-    patched = np.argsort(-effects, kind="stable")[: len(effects) - len(untried)]
+    patched = np.argsort(-effects, kind="stable")[: (~np.isnan(effects)).sum()]
     helpful = (effects > 0).sum()
     return np.concatenate([patched[:helpful], untried, patched[helpful:]])
 
