@@ -311,13 +311,13 @@ class Search:
             self._history.has_flipped |= any(len(s) <= self.max_edits and is_real(s) for s in flips)
         return self.goal.nearest_margins(logits) < -CLEARANCE
 
-    def may_meet(self, states: Sequence[Indices], is_thorough: bool) -> Mask:
-        """False where a rough score misses the goal: to be thorough, by more than it could err."""
+    def may_meet(self, states: Sequence[Indices], is_proof: bool) -> Mask:
+        """False where a rough score misses the goal: for a proof, by more than it could err."""
         is_affordable = 2 * len(states) <= self.queries_left
         if not (is_affordable and self.goal.is_any_flip and self._probe.rough_error):
             return np.ones(len(states), bool)
         logits = self._probe.rough_states([tuple(ids.tolist()) for ids in states])
-        return self.goal.nearest_margins(logits) < is_thorough * self._probe.rough_error
+        return self.goal.nearest_margins(logits) < is_proof * self._probe.rough_error
 
     def moves_on(self, other: Victim, ids: Indices) -> tuple[Floats, Floats]:
         """Another model's logits for the original, and after each edit. They are no queries."""

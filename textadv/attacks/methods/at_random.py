@@ -20,4 +20,4 @@ def by_guessing(search: Search, draws: int) -> None:
         order = one_a_site(generator.permutation(len(ids)), sites)[: search.max_edits]
         sets.append(ids[order[costs[order].cumsum() <= 1]])
     for some in (sets[:2], sets[2:]):  # If any gets through, an early one often does.
-        try_sets(search, filter(len, some), is_thorough=False)
+        try_sets(search, filter(len, some), is_proof=False)

@@ -31,11 +31,11 @@ def allowed_sets(search: Search, ids: Indices) -> Iterator[Indices]:
             return
 
 
-def try_sets(search: Search, sets: Iterable[Indices], is_thorough: bool = True) -> None:
+def try_sets(search: Search, sets: Iterable[Indices], is_proof: bool = True) -> None:
     """Move to the first that meets the goal, if the limits and the checks allow one."""
     remaining = (ids[search.are_compatible(ids)] for ids in sets)
     while search.best is None and (some := list(itertools.islice(remaining, _SETS_AT_ONCE))):
-        some = list(itertools.compress(some, search.may_meet(some, is_thorough)))
+        some = list(itertools.compress(some, search.may_meet(some, is_proof)))
         for ids in itertools.compress(some, search.meets(some)):
             if search.move_to(ids.tolist()) and search.is_met:
                 return

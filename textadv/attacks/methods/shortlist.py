@@ -67,7 +67,7 @@ class Shortlist:
             return False
         return len(self.edits) > CROWD * len(self.site_starts)
 
-    def progress(self, rival: int, allowed: Mask, is_thorough: bool = True) -> Floats:
+    def progress(self, rival: int, allowed: Mask, widens: bool = True) -> Floats:
         """How far each edit would lower the margin; -inf for those that were not scored."""
         search, edits = self._search, self.edits
         margin = float(search.goal.margins(search.logits, rival))
@@ -88,7 +88,7 @@ class Shortlist:
             width = scored = scored + len(chosen)
             is_patient = scored < widths.patient and search.queries_left > 2 * widths.patient
             enough = max(LEAST_PROGRESS, (widths.good if is_patient else _SLIGHT_SHARE) * margin)
-            if progress.max() > enough or not (is_thorough or is_patient):
+            if progress.max() > enough or not (widens or is_patient):
                 break
         return progress
 

@@ -43,11 +43,11 @@ def _shortened(search: Search, shortlist: Shortlist, rival: int) -> bool:
         return False
     margins = search.goal.nearest_margins(search.undos(rough=True))
     if search.undo(before[first_best(-margins)]):
-        _descend(search, shortlist, rival, is_thorough=False)
+        _descend(search, shortlist, rival, widens=False)
     return search.is_met and len(search.state) < len(before)
 
 
-def _descend(search: Search, shortlist: Shortlist, rival: int, is_thorough: bool = True) -> None:
+def _descend(search: Search, shortlist: Shortlist, rival: int, widens: bool = True) -> None:
     (is_vetoed, is_misjudged), stalls = np.zeros((2, len(shortlist.edits)), bool), 0
     while not search.is_met:
         margin, before = float(search.goal.margins(search.logits, rival)), search.state
@@ -60,7 +60,7 @@ def _descend(search: Search, shortlist: Shortlist, rival: int, is_thorough: bool
         costs = search.costs(shortlist.edits)
         if costs:
             allowed &= costs.added <= costs.left
-        progress = shortlist.progress(rival, allowed, is_thorough)
+        progress = shortlist.progress(rival, allowed, widens)
         if (
             costs
             and search.moves_are_cheap
