@@ -1,6 +1,7 @@
 """audit.py CODE MODEL ROWS [FLAG...]: the time, memory and flips of one audit, as JSON.
 
 CODE is the folder that holds the package, of this checkout or of a release.
+A flip is a threat and a row's number, since a total would hide the loss of one behind a gain.
 """
 
 import json
@@ -10,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from budgets import ONE_THREAD, measure
+from timing import read
 
 
 def main(code: str, model: str, rows: str, *flags: str) -> None:
@@ -19,8 +21,13 @@ def main(code: str, model: str, rows: str, *flags: str) -> None:
         # This fills the caches.
         measure(f"{python} attack -q -m {model} --method steepest --text 'A fine film.'", folder)
         seconds, peak = measure(f"{python} {audit}", folder)
-        threats = json.loads(Path(folder, "out/summary.json").read_text())["threats"]
-    flips = sum(threat["success"] for threat in threats.values())
+        results = read(Path(folder, "out/rows.jsonl"))
+    texts = [row["text"] for row in read(rows)]
+    flips = [
+        f"{row['audit']['threat']} {1 + texts.index(row['text'])}"
+        for row in results
+        if row["attack"]["status"] == "success"
+    ]
     print(json.dumps({"seconds": seconds, "MB": peak, "flips": flips}))
 
 

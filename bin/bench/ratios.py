@@ -42,8 +42,10 @@ def lines(folder: Path) -> Iterator[tuple[str, str]]:
     for name, title in AUDITS.items():
         own, old = read(f"audit-{name}"), read(f"audit-{name.partition('-')[0]}-release")
         speed = f"{old['seconds'] / own['seconds']:.2f} times as fast as the release's five"
-        costs = (f"{own[key]:,.0f} {key} against {old[key]:,.0f}" for key in ("flips", "MB"))
-        yield title, "; ".join([speed, *costs])
+        costs = (f"{own[key]:,.0f} {key} against {old[key]:,.0f}" for key in ("seconds", "MB"))
+        flips = f"{len(own['flips'])} flips against {len(old['flips'])}"
+        missed = ", ".join(flip for flip in old["flips"] if flip not in own["flips"])
+        yield title, "; ".join([speed, *costs, flips, f"misses {missed or 'none'}"])
     commands = read("commands")
     for title, own, other in SHARES:
         yield title, f"{commands[own] / commands[other]:.2f} of the time of {AGAINST[other]}"
