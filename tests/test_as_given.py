@@ -31,6 +31,15 @@ def test_a_text_is_cut_on_the_tokenisers_own_side(transformer):
     assert own(row["attack"]["text"]).argmax() != own(text).argmax()
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("options", [{}, {"catch": "1", "threshold": 0.3}])
+def test_a_row_says_that_its_text_was_cut_on_either_side(side, options, transformer):
+    model, tokenizer = opened(transformer("bert"), truncation_side=side, model_max_length=12)
+    victim = textadv.load_model(model, tokenizer=tokenizer)
+    rows = textadv.attack(["good " * 10, "good " * 11], victim, edits="inserts", **options)
+    assert [row["attack"]["truncated"] for row in rows] == [False, True]
+
+
 def test_the_first_inputs_go_to_the_models_own_device(transformer, monkeypatch):
     model, tokenizer = opened(transformer("bert"))
     monkeypatch.setattr(hub, "weights_fingerprint", lambda network: "")  # It has no numbers.

@@ -44,7 +44,8 @@ class Attacker:
         """Unless it `searches`, a row that could be attacked is left undecided."""
         victim, plan = self.victim, self.plan
         budget = Budget(sys.maxsize if plan.max_edits is None else plan.max_edits, plan.max_queries)
-        probe = victim.probe(Pool(plan.document(row)), budget)
+        document = plan.document(row)
+        probe = victim.probe(Pool(document), budget)
         if plan.max_edits is None:
             budget.max_edits = 2 * probe.length + 1  # Each word, and each gap.
         budget.limit_edits(edits_at_rate(plan.options.max_rate, probe.length))
@@ -65,7 +66,7 @@ class Attacker:
         if objective.skip is None:
             result |= self._attack(objective, budget) if searches else results.undecided("not-run")
         if self._is_padded and objective.skip != "harmless":
-            proved = victim.is_proved_against_padding(probe.document)
+            proved = victim.is_proved_against_padding(document)
             result |= {} if proved is None else {"proved_against_padding": proved}
         result |= {
             **objective.fields(result),
@@ -73,7 +74,7 @@ class Attacker:
             "queries": budget.queries,
             **({"refused": budget.refused} if budget.refused else {}),
             **({"random": True} if victim.is_random else {}),
-            "truncated": probe.length < len(probe.document.spans),
+            "truncated": probe.length < len(document.spans) or victim.skips_start(document),
             **self.settings.fields(),
         }
         stale = [*_STALE_KEYS, *(key for key in ("judge", "audit") if is_ours(key, row.get(key)))]

@@ -81,6 +81,10 @@ class Victim(ABC):
     def visible_words(self, document: Document) -> int:
         return len(document.spans)
 
+    def skips_start(self, document: Document) -> bool:
+        """Whether the text is too long, and is cut on the left."""
+        return False
+
     def score(self, documents: Sequence[Document]) -> Scores:
         return self.score_encoded(self.encode(documents))
 

@@ -10,6 +10,7 @@ from textadv.options import ModelOptions
 from textadv.signature import fingerprint
 from textadv.text.document import Document
 from textadv.victims.classes import ClassNames
+from textadv.victims.hub.pieces import Aligned
 from textadv.victims.hub.transformer import TransformerVictim
 from textadv.victims.prompts import about_each_class
 from textadv.victims.scores import LinearHead, Scores
@@ -41,9 +42,16 @@ class EntailmentVictim(TextVictim):
     def set_batch_size(self, size: int) -> None:
         self._model.set_batch_size(size)
 
+    def _align(self, text: str) -> Aligned:
+        return self._model.tokeniser.align(Document(text, after=max(self._claims, key=len)))
+
     def visible_characters(self, text: str) -> int:
-        aligned = self._model.tokeniser.align(Document(text, after=max(self._claims, key=len)))
+        aligned = self._align(text)
         return aligned.end if aligned.truncated else len(text)
+
+    def skips_start(self, document: Document) -> bool:
+        (text,) = self.encode([document])
+        return self._align(text).skips_start(Document(text))
 
     def run(self, batch: Sequence[str]) -> Scores:
         return self._by(self._model.score, batch)

@@ -94,6 +94,9 @@ class _OfTokens(Victim):
     def visible_words(self, document: Document) -> int:
         return self._tokeniser.visible_words(document)
 
+    def skips_start(self, document: Document) -> bool:
+        return self._tokeniser.align(document).skips_start(document)
+
     def _logits(self, batch: Sequence[Pieces]) -> Any:
         count, filler = len(batch), Pieces.of([self._tokeniser.padding] * (self._width or 1), None)
         batch = [*batch, *[batch[0]] * ((self._rows or count) - count)]

@@ -81,6 +81,9 @@ class OneOffVictim(Victim):
     def visible_words(self, document: Document) -> int:
         return self._align(document).visible_words(document)
 
+    def skips_start(self, document: Document) -> bool:
+        return self._align(document).skips_start(document)
+
     def run(self, batch: Sequence[Pieces]) -> Scores:
         size = max(1, _PIECES_AT_ONCE // max(map(len, batch)))
         parts = (self._bert.states(batch[at : at + size]) for at in range(0, len(batch), size))

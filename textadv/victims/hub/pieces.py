@@ -35,6 +35,10 @@ class Aligned(NamedTuple):
     def visible_words(self, document: Document) -> int:
         return words_within(document, self.end) if self.truncated else len(document.spans)
 
+    def skips_start(self, document: Document) -> bool:
+        start = min((span[0] for span in self.spans if span), default=0)
+        return self.truncated and words_within(document, start) > 0
+
     def covering(self, span: Span) -> range:
         """The pieces of one word."""
         found = [i for i, s in enumerate(self.spans) if s and s[0] < span[1] and span[0] < s[1]]

@@ -183,6 +183,9 @@ class TransformerVictim(NeuralVictim):
     def visible_words(self, document: Document) -> int:
         return self.tokeniser.visible_words(document)
 
+    def skips_start(self, document: Document) -> bool:
+        return self.tokeniser.align(document).skips_start(document)
+
     def _logits(self, network: Any, batch: Sequence[Pieces]) -> Tensor:
         with self._busy:
             if not self.tokeniser.has_own_padding:
