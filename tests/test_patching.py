@@ -8,6 +8,7 @@ import torch
 from tiny_models import TEXTS, calls_of, probe_on, swaps
 
 import textadv
+from textadv.attacks.methods import steepest
 from textadv.text.document import Document
 from textadv.text.words import words_of
 from textadv.victims.hub.patching import Patch
@@ -131,6 +132,19 @@ def test_a_search_that_stalls_far_from_the_boundary_ends_early_unless_thorough(
     assert row["attack"]["queries"] < 35
     textadv.audit(texts, victim, threats="disguise", effort="thorough", output=tmp_path)
     assert json.loads((tmp_path / "rows.jsonl").read_text())["attack"]["queries"] > 100
+
+
+def test_an_exchange_of_edits_adds_flips_within_the_limit(transformer, monkeypatch):
+    victim = textadv.load_model(transformer("bert", **CALM))
+
+    def flips():
+        rows = textadv.attack(TEXTS[:24], victim, method="steepest", edits="typos", max_edits=2)
+        return {row["text"]: row["attack"]["edits"] for row in rows if row["attack"]["text"]}
+
+    found = flips()
+    monkeypatch.setattr(steepest, "_exchange", lambda *_: None)
+    assert flips().keys() < found.keys()
+    assert max(map(len, found.values())) == 2
 
 
 def test_a_move_that_only_a_rough_score_favours_is_not_tried_for_ever(transformer):

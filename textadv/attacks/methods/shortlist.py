@@ -35,6 +35,7 @@ _WIDTHS = {  # By the kind of guide.
 _CROWDED = _Widths(8, 16)
 _PATCHED_AMONG_MANY, _PATCHED_FIRST = _Widths(4, 8), _Widths(4, 8, 0.04)
 _MOST_PATCHED, _MOST_PATCHED_NEARBY = 8, 32
+_MOST_BEFORE_EXCHANGE = 128  # More seldom help as much as an edit of another word does.
 _NEARBY = 1.5  # In logits. From here, even a move that the guide overlooks may be enough.
 _LONG_TEXT = 64  # In tokens.
 _MANY_MOVES = 100  # A short text's patches then cover only some.
@@ -49,11 +50,17 @@ class Shortlist:
         self.edits = search.candidates
         self._last_scored: dict[int, Floats] = {}
         # Each score of a transformer is a pass over the whole text, and so worth saving.
-        self._is_frugal = search.guide_kind in ("gradient", "patching") and search.trusts_guide
+        is_transformer = search.guide_kind in ("gradient", "patching")
+        self._is_frugal = is_transformer and search.trusts_guide
         self._is_long = self._is_frugal and len(search.words) >= _LONG_TEXT
         self._is_short_with_many = not self._is_long and len(self.edits) > _MANY_MOVES
         # Among many moves a good one may yet come, and a short text's steps cost little.
         self.may_stall = self._is_frugal and not self._is_short_with_many
+        # Under a tight limit, it matters most which words are edited.
+        is_tight = search.max_edits <= _FEW_EDITS and not search.costs(NO_INDICES)
+        self.may_exchange = (
+            is_transformer and is_tight and self._is_short_with_many and not search.is_defended
+        )
 
     @cached_property
     def site_starts(self) -> Indices:
@@ -95,7 +102,8 @@ class Shortlist:
     def _widths(self) -> _Widths:
         search, kind = self._search, self._search.guide_kind
         if self._is_frugal and kind == "patching":
-            return self._patched_widths()
+            widths = self._patched_widths()
+            return widths._replace(most=_MOST_BEFORE_EXCHANGE) if self.may_exchange else widths
         if kind == "swap" and search.costs(NO_INDICES):  # The best may cost too much.
             kind = "step"
         return _CROWDED if self.is_crowded else _WIDTHS[kind]

@@ -31,23 +31,48 @@ def steepest(search: Search) -> None:
             return
         search.move_to(in_place)
         _descend(search, shortlist, rival)
+        if shortlist.may_exchange:
+            with search.at_most(search.queries_left, is_required=False):
+                _exchange(search, shortlist, rival)
         if search.is_met:
             undo_needless(search)
             while shortlist.is_crowded and _shortened(search, shortlist, rival):
                 undo_needless(search)
 
 
+def _least_useful(search: Search) -> int:
+    return search.state[first_best(-search.goal.nearest_margins(search.undos(rough=True)))]
+
+
+def _exchange(search: Search, shortlist: Shortlist, rival: int) -> None:
+    """Out of a dead end: move the least useful edit to another word, for as long as that helps."""
+    sites = search.sites_of(shortlist.edits)
+    while not search.is_met and len(before := search.state) > 1:
+        margin, dropped = search.margin, _least_useful(search)
+        if search.undo(dropped):
+            is_barred = sites == search.sites_of(np.array([dropped]))
+            _descend(search, shortlist, rival, widens=False, is_barred=is_barred)
+        if search.margin > margin - LEAST_PROGRESS:
+            search.move_to(before)
+            return
+
+
 def _shortened(search: Search, shortlist: Shortlist, rival: int) -> bool:
     """Drop the least useful edit, and choose the others anew. Near the boundary a guide is good."""
     if len(before := search.state) < 2 or len(before) > len(search.best or ()):
         return False
-    margins = search.goal.nearest_margins(search.undos(rough=True))
-    if search.undo(before[first_best(-margins)]):
+    if search.undo(_least_useful(search)):
         _descend(search, shortlist, rival, widens=False)
     return search.is_met and len(search.state) < len(before)
 
 
-def _descend(search: Search, shortlist: Shortlist, rival: int, widens: bool = True) -> None:
+def _descend(
+    search: Search,
+    shortlist: Shortlist,
+    rival: int,
+    widens: bool = True,
+    is_barred: Mask | bool = False,
+) -> None:
     (is_vetoed, is_misjudged), stalls = np.zeros((2, len(shortlist.edits)), bool), 0
     while not search.is_met:
         margin, before = float(search.goal.margins(search.logits, rival)), search.state
@@ -56,7 +81,7 @@ def _descend(search: Search, shortlist: Shortlist, rival: int, widens: bool = Tr
         is_shorter = search.best is None or len(before) + 1 < len(search.best)
         may_add = is_shorter and search.may_edit()
         allowed = is_free | (may_add & search.has_room(shortlist.edits))
-        allowed &= ~(is_vetoed | is_misjudged)
+        allowed &= ~(is_vetoed | is_misjudged | is_barred)
         costs = search.costs(shortlist.edits)
         if costs:
             allowed &= costs.added <= costs.left
