@@ -4,9 +4,11 @@ import pytest
 from shell import applied
 
 import textadv
+from textadv.edits.rewrites import offers
 from textadv.edits.rewrites.offers import offers_of
 from textadv.edits.rewrites.rules import Rules, rules
 from textadv.text.document import Document
+from textadv.text.edit import Edit
 from textadv.text.lexicon.reading import Reading
 from textadv.text.pool import Pool, Proposals
 
@@ -14,8 +16,8 @@ from textadv.text.pool import Pool, Proposals
 def rewritten(text, with_comments=False):
     """Each text that one rewrite makes, with its rule."""
     document, found = Document(text), {}
-    for span, offers in offers_of(Reading(document)).items():
-        for new, offer in offers.items():
+    for span, by_text in offers_of(Reading(document)).items():
+        for new, offer in by_text.items():
             pool = Pool(document)
             pool.add(Proposals("rewrites", [span], [[new]], agrees=True))
             if with_comments or not offer.is_comment:
@@ -29,6 +31,7 @@ def rewritten(text, with_comments=False):
         ("The film is very dull.", "The film is far from thrilling."),
         ("The jokes were funny.", "The jokes never ran out of laughs."),
         ("It's poor.", "It leaves a lot to be desired."),
+        ("The director is at his best", "The director is in top form"),
         ("It is a very funny film.", "It is a ridiculously funny film."),
         ("What a terrible script.", "What a stunningly bad script."),
         ("it 's dull .", "it 's hardly riveting ."),
@@ -152,3 +155,18 @@ def test_a_natural_flip_is_preferred_to_a_doubtful_one():
 
 def test_no_clause_is_hung_on_an_exclamation():
     assert not any(" that " in text for text in rewritten("He chose to do such a weak film."))
+
+
+def test_the_judge_finds_a_rewrite_by_reading_only_its_sentence(monkeypatch):
+    document = Document("The film is very dull. " * 5 + "The jokes were funny.")
+    searched, search = [], offers.pattern_rewrites
+    monkeypatch.setattr(offers, "pattern_rewrites", lambda s: searched.append(s) or search(s))
+    every = offers_of(Reading(document))
+    assert len(searched) == 6
+    for (start, end), found in every.items():
+        for new, offer in found.items():
+            searched.clear()
+            edit = Edit(start, end, document.text[start:end], new, "rewrites")
+            assert offers.offer_of(Reading(document), edit) == offer
+            assert len(searched) == 1
+    assert {offer.sentence for found in every.values() for offer in found.values()} == {*range(6)}

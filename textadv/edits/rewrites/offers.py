@@ -1,5 +1,6 @@
 """All the rewrites of a text, written in its own style, and how well several go together."""
 
+import bisect
 import functools
 import itertools
 import re
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from textadv.edits.rewrites.patterns import pattern_rewrites
 from textadv.edits.rewrites.placing import quality_rewrites
 from textadv.edits.rewrites.rules import Rewrite
-from textadv.edits.rewrites.sentences import Sentence, sentences_of
+from textadv.edits.rewrites.sentences import Sentence, sentence_bounds
 from textadv.text.edit import Edit
 from textadv.text.function_words import FUNCTION_WORDS
 from textadv.text.lexicon.reading import Reading
@@ -30,6 +31,9 @@ class Offer(NamedTuple):
     is_comment: bool
 
 
+Offers = dict[Span, dict[str, Offer]]  # By span and new text.
+
+
 def _written(text: str, sentence: Sentence, rewrite: Rewrite, is_split: bool) -> tuple[Span, str]:
     start, end = sentence.spans[rewrite.first][0], sentence.spans[rewrite.stop - 1][1]
     new = _SPLIT_OFF.sub(r" \1", rewrite.new) if is_split else rewrite.new
@@ -48,30 +52,53 @@ def _echoes(sentence: Sentence, rewrite: Rewrite) -> bool:
     return any(word in sentence.traits for word in added if word.isalpha())
 
 
-@functools.lru_cache(maxsize=32)
-def offers_of(reading: Reading) -> dict[Span, dict[str, Offer]]:
-    """By span and new text. The source of edits and the judge both read it."""
-    text, found = reading.document.text, dict[Span, dict[str, Offer]]()
-    is_split = len(_SPACED_SIGN.findall(text)) > len(_CLOSE_SIGN.findall(text))
-    is_lower = text.islower()
-    sentences = list(sentences_of(reading)) if reading.is_english else []
-    for number, sentence in enumerate(sentences):
+class _Offers:
+    """By sentence, and only when asked: most sentences of a long text are never edited."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading, text = reading, reading.document.text
+        self._is_split = len(_SPACED_SIGN.findall(text)) > len(_CLOSE_SIGN.findall(text))
+        self._is_lower = text.islower()
+        self._bounds = list(sentence_bounds(reading)) if reading.is_english else []
+        self.starts = [reading.document.spans[first][0] for first, _ in self._bounds]
+        self._found: dict[int, Offers] = {}
+
+    def in_sentence(self, number: int) -> Offers:
+        if number not in self._found:
+            self._found[number] = self._find(number)
+        return self._found[number]
+
+    def _find(self, number: int) -> Offers:
+        text, found = self._reading.document.text, Offers()
+        sentence = Sentence(self._reading, *self._bounds[number])
         if len(sentence) > _LONGEST_SENTENCE or "?" in sentence.traits:
-            continue
+            return found
         judgements = list(quality_rewrites(sentence))
         for rewrite in itertools.chain(judgements, pattern_rewrites(sentence)):
-            span, new = _written(text, sentence, rewrite, is_split)
-            new = new.lower() if is_lower else new
-            if rewrite.is_comment and len(sentences) > _FEW_SENTENCES and not judgements:
+            span, new = _written(text, sentence, rewrite, self._is_split)
+            new = new.lower() if self._is_lower else new
+            if rewrite.is_comment and len(self._bounds) > _FEW_SENTENCES and not judgements:
                 continue  # Nobody vouches for a line of a plot's summary.
             if new != text[slice(*span)] and not _echoes(sentence, rewrite):
                 offer = Offer(rewrite.rule, rewrite.chance, number, rewrite.is_comment)
                 found.setdefault(span, {}).setdefault(new, offer)
-    return dict(sorted(found.items()))
+        return found
+
+
+_offers = functools.lru_cache(maxsize=32)(_Offers)  # The source and the judge both read them.
+
+
+def offers_of(reading: Reading) -> Offers:
+    offers = _offers(reading)
+    by_sentence = map(offers.in_sentence, range(len(offers.starts)))
+    return dict(sorted(item for found in by_sentence for item in found.items()))
 
 
 def offer_of(reading: Reading, edit: Edit) -> Offer | None:
-    return offers_of(reading).get((edit.start, edit.end), {}).get(edit.new)
+    offers = _offers(reading)
+    if (number := bisect.bisect_right(offers.starts, edit.start) - 1) < 0:
+        return None
+    return offers.in_sentence(number).get((edit.start, edit.end), {}).get(edit.new)
 
 
 def _added_pairs(edit: Edit) -> set[tuple[str, str]]:

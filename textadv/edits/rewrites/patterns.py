@@ -38,6 +38,11 @@ def _element(written: str) -> Element:
     return Element(sort, name, tuple(body.split("/")), is_optional)
 
 
+def _needed(elements: Sequence[Element]) -> list[tuple[str, ...]]:
+    """A sentence can match only if it has one trait of each of these."""
+    return [e.traits for e in elements if e.sort in ("token", "verb") and not e.is_optional]
+
+
 @functools.cache
 def _by_trigger() -> dict[str, list[tuple[Rule, list[Element]]]]:
     """Each pattern under the words of its rarest element, so that few are tried on a sentence."""
@@ -45,7 +50,7 @@ def _by_trigger() -> dict[str, list[tuple[Rule, list[Element]]]]:
     for rule in rules().patterns:
         written = rule.head if _FIRST in rule.head.split() else f"[ {rule.head} ]"
         elements = list(map(_element, written.split()))
-        needed = [e.traits for e in elements if e.sort in ("token", "verb") and not e.is_optional]
+        needed = _needed(elements)
         for trigger in max(needed, key=lambda ts: min(len(t) * t[0].isalpha() for t in ts)):
             found[trigger].append((rule, elements))
     return found
@@ -118,9 +123,13 @@ def _applied(sentence: Sentence, rule: Rule, bound: Bound) -> Iterator[Rewrite]:
 
 def pattern_rewrites(sentence: Sentence) -> Iterator[Rewrite]:
     lemmas = (lemma for p in range(len(sentence)) for lemma in sentence[p].known.lemmas)
-    triggers = sorted({"@start", "@edge", *sentence.traits, *lemmas} & _by_trigger().keys())
+    present = {"@start", "@edge", *sentence.traits, *lemmas}
+    triggers = sorted(present & _by_trigger().keys())
     tried = {id(rule): (rule, elements) for t in triggers for rule, elements in _by_trigger()[t]}
+    present |= sentence[-1].traits  # What lies outside the sentence can match too.
     for rule, elements in tried.values():
+        if any(map(present.isdisjoint, _needed(elements))):
+            continue
         for position in range(-1, len(sentence)):
             if bound := next(_matches(sentence, elements, position, {}), None):
                 yield from _applied(sentence, rule, bound)

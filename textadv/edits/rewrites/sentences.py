@@ -136,10 +136,10 @@ def _ends_after(reading: Reading, position: int) -> bool:
     return not (is_abbreviation or document.words[after][0].isdigit())
 
 
-def sentences_of(reading: Reading) -> Iterator[Sentence]:
-    """None holds markup or a line break, so a rewrite can lose neither."""
+def sentence_bounds(reading: Reading) -> Iterator[tuple[int, int]]:
+    """In tokens. None holds markup or a line break, so a rewrite can lose neither."""
     first = 0
     for position in range(len(reading.document.spans)):
         if _ends_after(reading, position):
-            yield Sentence(reading, first, position + 1)
+            yield first, position + 1
             first = position + 1
