@@ -38,21 +38,23 @@ def _element(written: str) -> Element:
     return Element(sort, name, tuple(body.split("/")), is_optional)
 
 
-def _needed(elements: Sequence[Element]) -> list[tuple[str, ...]]:
-    """A sentence can match only if it has one trait of each of these."""
-    return [e.traits for e in elements if e.sort in ("token", "verb") and not e.is_optional]
+class _Pattern(NamedTuple):
+    rule: Rule
+    elements: list[Element]
+    needed: list[tuple[str, ...]]  # A sentence can match only if it has one trait of each.
 
 
 @functools.cache
-def _by_trigger() -> dict[str, list[tuple[Rule, list[Element]]]]:
+def _by_trigger() -> dict[str, list[_Pattern]]:
     """Each pattern under the words of its rarest element, so that few are tried on a sentence."""
     found = defaultdict(list)
     for rule in rules().patterns:
         written = rule.head if _FIRST in rule.head.split() else f"[ {rule.head} ]"
         elements = list(map(_element, written.split()))
-        needed = _needed(elements)
+        needed = [e.traits for e in elements if e.sort in ("token", "verb") and not e.is_optional]
+        pattern = _Pattern(rule, elements, needed)
         for trigger in max(needed, key=lambda ts: min(len(t) * t[0].isalpha() for t in ts)):
-            found[trigger].append((rule, elements))
+            found[trigger].append(pattern)
     return found
 
 
@@ -123,12 +125,11 @@ def _applied(sentence: Sentence, rule: Rule, bound: Bound) -> Iterator[Rewrite]:
 
 def pattern_rewrites(sentence: Sentence) -> Iterator[Rewrite]:
     lemmas = (lemma for p in range(len(sentence)) for lemma in sentence[p].known.lemmas)
-    present = {"@start", "@edge", *sentence.traits, *lemmas}
+    present = {*sentence[-1].traits, *sentence.traits, *lemmas}  # Its edges can match too.
     triggers = sorted(present & _by_trigger().keys())
-    tried = {id(rule): (rule, elements) for t in triggers for rule, elements in _by_trigger()[t]}
-    present |= sentence[-1].traits  # What lies outside the sentence can match too.
-    for rule, elements in tried.values():
-        if any(map(present.isdisjoint, _needed(elements))):
+    tried = {id(pattern): pattern for t in triggers for pattern in _by_trigger()[t]}
+    for rule, elements, needed in tried.values():
+        if any(map(present.isdisjoint, needed)):
             continue
         for position in range(-1, len(sentence)):
             if bound := next(_matches(sentence, elements, position, {}), None):
