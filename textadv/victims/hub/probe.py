@@ -83,7 +83,8 @@ class TransformerProbe(PlainProbe, Guide):
         patches = self._patches(ids, traced.aligned)
         table = victim.network.get_input_embeddings().weight.detach()
         guesses = _by_embeddings(table, trace.gradient, pieces, patches)
-        # Some models mask only a long text, so the trace is asked too.
+        # Some models mask only a long text, so the trace is asked too. A guard spares no queries,
+        # and may tell apart edits that the model reads alike.
         if not (spare_queries and trace.can_patch and victim.can_patch):
             return guesses
         # Many look-alikes are one unknown piece, and would fill a shortlist with one move.
